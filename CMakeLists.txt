@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.21)
+
+include(cmake/version.cmake)
+project(rouse VERSION ${rouse_version} LANGUAGES C
+        DESCRIPTION "Scopes, deadlines and sockets for C in which every wait wakes")
+
+option(ROUSE_WITH_LIBUV "Build the libuv back end" ON)
+option(ROUSE_WITH_OPENSSL "Build TLS streams, on OpenSSL 3 or later" ON)
+option(ROUSE_BUILD_TOOLS "Build rouse-repro and rouse-head" ${PROJECT_IS_TOP_LEVEL})
+option(ROUSE_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(ROUSE_BUILD_BENCH "Build the benchmarks" OFF)
+option(ROUSE_USE_UCONTEXT "Switch tasks with ucontext even where assembly exists" OFF)
+option(ROUSE_WERROR "Treat warnings in rouse's own code as errors" OFF)
+set(ROUSE_SANITIZE "" CACHE STRING "Sanitizers for rouse's own code, as for -fsanitize=")
+
+list(PREPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(GNUInstallDirs)
+include(cmake/own_target.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/library.cmake)
+
+function(rouse_add_directories)
+  foreach(directory IN LISTS ARGN)
+    if(EXISTS "${PROJECT_SOURCE_DIR}/${directory}/CMakeLists.txt")
+      add_subdirectory(${directory})
+    endif()
+  endforeach()
+endfunction()
+
+# A directory that gains a CMakeLists.txt makes the next build configure again.
+file(GLOB lists CONFIGURE_DEPENDS repro/CMakeLists.txt tools/CMakeLists.txt tests/CMakeLists.txt)
+
+if(ROUSE_BUILD_TESTS)
+  enable_testing()
+endif()
+if(ROUSE_BUILD_TOOLS)
+  rouse_add_directories(repro tools)
+endif()
+if(ROUSE_BUILD_TESTS)
+  file(GLOB suites CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" tests/*/CMakeLists.txt)
+  list(TRANSFORM suites REPLACE "/CMakeLists.txt$" "")
+  rouse_add_directories(examples tests ${suites})
+endif()
+if(ROUSE_BUILD_BENCH)
+  rouse_add_directories(bench)
+endif()

@@ -1,0 +1,36 @@
+# Finds what the options ask for, and offers it to our own programs as rouse_libuv, rouse_openssl and
+# rouse_check. A dependency that is asked for and missing is an error, never a smaller build.
+if(NOT WIN32)
+  set(THREADS_PREFER_PTHREAD_FLAG ON)
+  find_package(Threads REQUIRED)
+endif()
+
+# rouse-repro starts and watches its child processes with libuv, whatever the back end.
+if(ROUSE_WITH_LIBUV OR ROUSE_BUILD_TOOLS OR ROUSE_BUILD_TESTS)
+  find_package(LibUV REQUIRED)
+  add_library(rouse_libuv INTERFACE)
+  target_link_libraries(rouse_libuv INTERFACE LibUV::LibUV)
+endif()
+
+if(ROUSE_WITH_OPENSSL)
+  find_package(OpenSSL 3 REQUIRED)
+  set(rouse_openssl_libraries OpenSSL::SSL OpenSSL::Crypto)
+  if(WIN32)
+    list(APPEND rouse_openssl_libraries crypt32 ws2_32)
+  endif()
+  add_library(rouse_openssl INTERFACE)
+  target_link_libraries(rouse_openssl INTERFACE ${rouse_openssl_libraries})
+endif()
+
+if(ROUSE_BUILD_TESTS)
+  add_library(rouse_check INTERFACE)
+  if(MSVC)
+    find_package(check CONFIG REQUIRED)
+    target_link_libraries(rouse_check INTERFACE
+                          $<IF:$<TARGET_EXISTS:Check::check>,Check::check,Check::checkShared>)
+  else()
+    find_package(PkgConfig REQUIRED)
+    pkg_check_modules(Check REQUIRED IMPORTED_TARGET check)
+    target_link_libraries(rouse_check INTERFACE PkgConfig::Check)
+  endif()
+endif()

@@ -1,0 +1,74 @@
+# The library itself: rouse::rouse.
+set(directories core net platform/common)
+if(WIN32)
+  set(native_directory platform/win32)
+else()
+  set(native_directory platform/posix)
+endif()
+list(APPEND directories ${native_directory})
+if(ROUSE_WITH_LIBUV)
+  list(APPEND directories platform/libuv)
+endif()
+if(ROUSE_WITH_OPENSSL)
+  list(APPEND directories net/tls)
+endif()
+list(TRANSFORM directories APPEND "/*.c" OUTPUT_VARIABLE patterns)
+file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+
+if(WIN32)
+  set(features ROUSE_HAS_IOCP)
+elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  set(features ROUSE_HAS_EPOLL)
+elseif(ROUSE_WITH_LIBUV)
+  set(features "")
+else()
+  message(FATAL_ERROR "libuv is the only back end on ${CMAKE_SYSTEM_NAME}: set ROUSE_WITH_LIBUV=ON")
+endif()
+if(NOT ROUSE_HAS_EPOLL IN_LIST features)
+  list(FILTER sources EXCLUDE REGEX "/platform/posix/epoll[^/]*$")
+endif()
+
+if(NOT sources) # until the first source lands
+  file(CONFIGURE OUTPUT empty.c CONTENT "typedef int rouse_empty;\n")
+  set(sources "${PROJECT_BINARY_DIR}/empty.c")
+endif()
+
+add_library(rouse ${sources})
+add_library(rouse::rouse ALIAS rouse)
+rouse_own_target(rouse)
+set_target_properties(rouse PROPERTIES C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON
+                      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+target_include_directories(rouse
+  PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+  PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/${native_directory}")
+
+if(ROUSE_WITH_LIBUV)
+  list(APPEND features ROUSE_HAS_LIBUV)
+  target_link_libraries(rouse PRIVATE LibUV::LibUV)
+endif()
+if(ROUSE_WITH_OPENSSL)
+  list(APPEND features ROUSE_HAS_OPENSSL)
+  target_link_libraries(rouse PRIVATE ${rouse_openssl_libraries})
+endif()
+if(ROUSE_USE_UCONTEXT)
+  list(APPEND features ROUSE_USE_UCONTEXT)
+endif()
+if(WIN32)
+  target_link_libraries(rouse PRIVATE ws2_32 mswsock)
+else()
+  target_link_libraries(rouse PRIVATE Threads::Threads)
+endif()
+
+# Our own programs see what was built too; an installed rouse answers that only at run time.
+target_compile_definitions(rouse PRIVATE ROUSE_BUILDING PUBLIC "$<BUILD_INTERFACE:${features}>")
+if(BUILD_SHARED_LIBS)
+  target_compile_definitions(rouse PUBLIC ROUSE_SHARED)
+endif()
+
+# Link-time optimisation cannot see the symbols that inline assembly defines. And a switch of stacks
+# would fault under a shadow stack, which the loader enables only if every object claims to allow it.
+list(FILTER sources INCLUDE REGEX "/platform/posix/switch[^/]*$")
+set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -fno-lto)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
+  set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -fcf-protection=none)
+endif()

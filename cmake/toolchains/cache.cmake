@@ -1,0 +1,13 @@
+# Makes a cross build look for libraries only where scripts/cross-dependencies puts them.
+function(rouse_find_only_in_cache target)
+  set(cache "$ENV{XDG_CACHE_HOME}")
+  if(NOT cache)
+    set(cache "$ENV{HOME}/.cache")
+  endif()
+  set(CMAKE_FIND_ROOT_PATH ${CMAKE_FIND_ROOT_PATH} "${cache}/rouse/${target}" PARENT_SCOPE)
+  foreach(kind LIBRARY INCLUDE PACKAGE)
+    set(CMAKE_FIND_ROOT_PATH_MODE_${kind} ONLY PARENT_SCOPE)
+  endforeach()
+  set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER PARENT_SCOPE)
+  set(ENV{PKG_CONFIG_LIBDIR} "${cache}/rouse/${target}/lib/pkgconfig")
+endfunction()

@@ -1,0 +1,11 @@
+# Builds for 64-bit Windows with MinGW-w64, and runs the programs under Wine.
+set(CMAKE_SYSTEM_NAME Windows)
+set(CMAKE_SYSTEM_PROCESSOR AMD64)
+set(CMAKE_C_COMPILER x86_64-w64-mingw32-gcc)
+set(CMAKE_RC_COMPILER x86_64-w64-mingw32-windres)
+get_filename_component(CMAKE_CROSSCOMPILING_EMULATOR
+                       "${CMAKE_CURRENT_LIST_DIR}/../../scripts/wine" ABSOLUTE)
+set(OPENSSL_USE_STATIC_LIBS ON)
+
+include("${CMAKE_CURRENT_LIST_DIR}/cache.cmake")
+rouse_find_only_in_cache(mingw)
