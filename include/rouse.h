@@ -1,0 +1,25 @@
+/** @file
+ * All of rouse. Each header under rouse/ documents one concept; start with scope.h and stream.h.
+ */
+#ifndef ROUSE_H
+#define ROUSE_H
+
+#include "rouse/await.h"
+#include "rouse/cleanup.h"
+#include "rouse/clock.h"
+#include "rouse/dump.h"
+#include "rouse/fetch.h"
+#include "rouse/guest.h"
+#include "rouse/report.h"
+#include "rouse/run.h"
+#include "rouse/scope.h"
+#include "rouse/status.h"
+#include "rouse/stop.h"
+#include "rouse/stream.h"
+#include "rouse/task.h"
+#include "rouse/tcp.h"
+#include "rouse/threads.h"
+#include "rouse/token.h"
+#include "rouse/version.h"
+
+#endif
