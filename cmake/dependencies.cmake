@@ -1,6 +1,8 @@
 # Finds what the options ask for, and offers it to our own programs as rouse_libuv, rouse_openssl and
 # rouse_check. A dependency that is asked for and missing is an error, never a smaller build.
-if(NOT WIN32)
+if(WIN32)
+  set(rouse_windows_libraries ws2_32 mswsock)
+else()
   set(THREADS_PREFER_PTHREAD_FLAG ON)
   find_package(Threads REQUIRED)
 endif()
@@ -14,10 +16,10 @@ endif()
 
 if(ROUSE_WITH_OPENSSL)
   find_package(OpenSSL 3 REQUIRED)
-  set(rouse_openssl_libraries OpenSSL::SSL OpenSSL::Crypto)
   if(WIN32)
-    list(APPEND rouse_openssl_libraries crypt32 ws2_32)
+    list(APPEND rouse_windows_libraries crypt32)
   endif()
+  set(rouse_openssl_libraries OpenSSL::SSL OpenSSL::Crypto ${rouse_windows_libraries})
   add_library(rouse_openssl INTERFACE)
   target_link_libraries(rouse_openssl INTERFACE ${rouse_openssl_libraries})
 endif()
