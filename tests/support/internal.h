@@ -1,0 +1,52 @@
+/* Shared among the harness's own files. */
+#ifndef TEST_INTERNAL_H
+#define TEST_INTERNAL_H
+
+#include "harness.h"
+
+#include <uv.h>
+
+#define TEST_RUN_MARK "run on "
+#define TEST_SKIP_MARK "skipped: "
+enum { TEST_EXIT_USAGE = 2, TEST_EXIT_SKIPPED = 77, TEST_EXIT_ABORTED = 86 };
+
+typedef struct {
+    char name[200]; /* GROUP/NAME, or GROUP/KIND/NAME for a stream case */
+    const test_entry *entry;
+    const test_entry *stream_kind;
+} test_case;
+
+/* case.c: runs one case in this process, on each back end and thread count. Gives an exit code. */
+int test_run_case(const test_case *selected);
+
+/* supervisor.c: runs each case in a process of its own, `jobs` at a time. Gives an exit code. */
+int test_supervise(const test_case *cases, size_t count, size_t jobs);
+
+/* child.c: the main function of a CHILD_PROCESS. */
+int test_child_main(const char *name);
+
+/* process.c: a copy of this program, under a timeout, with its output kept. */
+typedef struct test_process test_process;
+struct test_process {
+    void (*on_end)(test_process *process); /* may be NULL */
+    test_child result;
+    bool summary_seen; /* Check's line for a run with no failure */
+    char line[64];     /* the start of the line that is being read */
+    size_t output_size;
+    char chunk[1024];
+    int handles_open;
+    uv_process_t process;
+    uv_pipe_t pipe;
+    uv_timer_t timer;
+};
+void test_process_start(test_process *process, uv_loop_t *loop, const char *option,
+                        const char *name, void (*on_end)(test_process *process));
+
+/* allocations.c: blocks allocated less blocks freed, or 0 in a build that cannot count. */
+int64_t test_live_blocks(void);
+
+/* system_posix.c, system_win32.c */
+void test_system_prepare_child(void);
+void test_system_end_process(uv_process_t *process);
+
+#endif

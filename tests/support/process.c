@@ -1,0 +1,122 @@
+/* Starts a copy of this program and watches it from outside. */
+#include "internal.h"
+
+enum { TIMEOUT_DEFAULT_SECONDS = 60, ARGUMENTS_MAX = 16 };
+
+static uint64_t timeout_ms(void) {
+    const char *text = getenv("ROUSE_TEST_TIMEOUT");
+    double seconds = text ? strtod(text, NULL) : 0;
+    return (uint64_t)((seconds > 0 ? seconds : TIMEOUT_DEFAULT_SECONDS) * 1000);
+}
+
+static void on_closed(uv_handle_t *handle) {
+    test_process *process = handle->data;
+    process->handles_open--;
+    if (process->handles_open == 1) uv_close((uv_handle_t *)&process->timer, on_closed);
+    if (process->handles_open == 0 && process->on_end) process->on_end(process);
+}
+
+static void close_once(void *handle) {
+    if (!uv_is_closing(handle)) uv_close(handle, on_closed);
+}
+
+static void on_timeout(uv_timer_t *timer) {
+    test_process *process = timer->data;
+    process->result.timed_out = true;
+    test_system_end_process(&process->process);
+    close_once(&process->pipe);
+}
+
+static void on_process_exit(uv_process_t *handle, int64_t exit_status, int signal) {
+    test_process *process = handle->data;
+    process->result.exit_status = exit_status;
+    process->result.signal = signal;
+    close_once(handle);
+}
+
+static void lend_chunk(uv_handle_t *handle, size_t suggested_size, uv_buf_t *buffer) {
+    (void)suggested_size;
+    test_process *process = handle->data;
+    *buffer = uv_buf_init(process->chunk, sizeof process->chunk);
+}
+
+static void take_byte(test_process *process, char byte) {
+    if (byte == '\r' || byte == '\0') return;
+    if (process->output_size < sizeof process->result.output - 1)
+        process->result.output[process->output_size++] = byte;
+
+    size_t length = strlen(process->line);
+    if (byte != '\n') {
+        if (length < sizeof process->line - 1) process->line[length] = byte;
+        return;
+    }
+    if (strncmp(process->line, "100%: Checks: ", strlen("100%: Checks: ")) == 0)
+        process->summary_seen = true;
+    /* Each back end and thread count gets the whole timeout. */
+    if (strncmp(process->line, TEST_RUN_MARK, strlen(TEST_RUN_MARK)) == 0)
+        uv_timer_start(&process->timer, on_timeout, timeout_ms(), 0);
+    memset(process->line, 0, sizeof process->line);
+}
+
+static void on_output(uv_stream_t *pipe, ssize_t size, const uv_buf_t *buffer) {
+    for (ssize_t i = 0; i < size; i++)
+        take_byte(pipe->data, buffer->base[i]);
+    if (size < 0) close_once(pipe);
+}
+
+/* Puts the words of $ROUSE_TEST_LAUNCHER, such as "qemu-aarch64|-L|/sysroot", in `arguments`. */
+static size_t add_launcher(char **arguments, char *words, size_t capacity) {
+    if (uv_os_getenv("ROUSE_TEST_LAUNCHER", words, &capacity) != 0) return 0;
+    size_t count = 0;
+    for (char *word = words; word && *word && count < ARGUMENTS_MAX - 4;) {
+        arguments[count++] = word;
+        word = strchr(word, '|');
+        if (word) *word++ = '\0';
+    }
+    return count;
+}
+
+static void spawn(test_process *process, uv_loop_t *loop, const char *option, const char *name,
+                  uv_file output) {
+    char program[1024];
+    size_t program_size = sizeof program;
+    REQUIRE(uv_exepath(program, &program_size) == 0);
+    char launcher[1024];
+    char *arguments[ARGUMENTS_MAX] = {0};
+    size_t count = add_launcher(arguments, launcher, sizeof launcher);
+    arguments[count++] = program;
+    arguments[count++] = (char *)option;
+    arguments[count] = (char *)name;
+
+    uv_stdio_container_t stdio[] = {{.flags = UV_IGNORE},
+                                    {.flags = UV_INHERIT_FD, .data.fd = output},
+                                    {.flags = UV_INHERIT_FD, .data.fd = output}};
+    uv_process_options_t options = {.file = arguments[0],
+                                    .args = arguments,
+                                    .exit_cb = on_process_exit,
+                                    .stdio = stdio,
+                                    .stdio_count = COUNT_OF(stdio)};
+    int error = uv_spawn(loop, &process->process, &options);
+    if (!error) return;
+    FAIL("cannot start %s: %s", arguments[0], uv_strerror(error));
+    test_stop();
+}
+
+void test_process_start(test_process *process, uv_loop_t *loop, const char *option,
+                        const char *name, void (*on_end)(test_process *process)) {
+    *process = (test_process){.on_end = on_end, .handles_open = 3};
+    uv_file ends[2];
+    REQUIRE(uv_pipe(ends, UV_NONBLOCK_PIPE, 0) == 0);
+    spawn(process, loop, option, name, ends[1]);
+    uv_fs_t request;
+    uv_fs_close(NULL, &request, ends[1], NULL);
+    uv_fs_req_cleanup(&request);
+
+    REQUIRE(uv_pipe_init(loop, &process->pipe, 0) == 0);
+    REQUIRE(uv_pipe_open(&process->pipe, ends[0]) == 0);
+    REQUIRE(uv_timer_init(loop, &process->timer) == 0);
+    process->process.data = process->pipe.data = process->timer.data = process;
+    REQUIRE(uv_read_start((uv_stream_t *)&process->pipe, lend_chunk, on_output) == 0);
+    uv_update_time(loop);
+    uv_timer_start(&process->timer, on_timeout, timeout_ms(), 0);
+}
