@@ -1,0 +1,101 @@
+/* The I/O seam. It is shaped like completions, which readiness can imitate but not the reverse.
+ *
+ * The caller owns each operation and submits it. If submit returns true, the operation has
+ * finished. Otherwise it and its buffer are the back end's until cancel withdraws it or it turns
+ * up in `finished`. A back end never calls up, and all its calls but wake belong to one thread. */
+#ifndef ROUSE_PLATFORM_BACKEND_H
+#define ROUSE_PLATFORM_BACKEND_H
+
+#include "platform/list.h"
+#include "platform/socket.h"
+
+typedef enum {
+    IO_RECEIVE,   /* at least one byte of a stream, or ROUSE_EOF; a cancel consumes nothing */
+    IO_SEND,      /* at least one byte; after a cancel, how much left is unknown */
+    IO_SEND_SOME, /* at least one byte; a cancelled one sent nothing */
+    IO_ACCEPT,    /* one connection, skipping errors that concern a single client */
+    IO_CONNECT,
+    IO_RECEIVE_FROM, /* one datagram; one that was cut gives a full buffer and ROUSE_ETRUNCATED */
+    IO_SEND_TO       /* one datagram, to the connected peer if `address` is NULL */
+} io_kind;
+
+typedef struct {
+    io_kind kind;
+    os_socket *socket;
+    union {
+        void *into;          /* a receive's buffer */
+        const void *from;    /* a send's */
+        os_socket *accepted; /* an accept's result, not attached */
+    };
+    size_t size;
+    os_address *address; /* where to connect or send, or where a datagram came from */
+    void *owner;         /* the submitter's, to know the operation again */
+
+    int error; /* see error.h */
+    size_t transferred;
+
+    bool finished;
+    rouse_link link;
+#ifdef _WIN32
+    int64_t request[22]; /* room for an OVERLAPPED and what it lends to the kernel */
+#endif
+} io_operation;
+
+typedef struct io_backend io_backend;
+
+typedef struct {
+    const char *name;
+    int (*create)(io_backend **backend);
+    /* No socket may still be attached. */
+    void (*destroy)(io_backend *backend);
+
+    int (*attach)(io_backend *backend, os_socket *socket);
+    /* Leaves the socket open, for another back end. No operation may be pending on it. */
+    void (*detach)(io_backend *backend, os_socket *socket);
+    /* Detaches and closes without waiting. No operation may be pending on it. */
+    void (*close)(io_backend *backend, os_socket *socket, bool reset);
+
+    /* A stream has at most one receive and one send pending, a datagram socket likewise. */
+    bool (*submit)(io_backend *backend, io_operation *operation);
+    /* True: withdrawn, with no effect but as io_kind says. False: its completion will still come,
+       and if it carries no error then the operation won the race. */
+    bool (*cancel)(io_backend *backend, io_operation *operation);
+
+    /* Collects finished operations, blocking until there is one, a wake, or `until_ns`. It may
+       return early. With 0 it only looks. */
+    void (*wait)(io_backend *backend, int64_t until_ns);
+    /* Ends the current or next wait, from any thread. */
+    void (*wake)(io_backend *backend);
+} io_backend_type;
+
+struct io_backend {
+    const io_backend_type *type;
+    rouse_link finished;
+};
+
+/* The built back ends, the native one first; NULL past the last. */
+const io_backend_type *rouse_io_backend_type(size_t index);
+
+/* A back end on a libuv loop that someone else runs. In place of wait, the loop calls `turn`
+   before it blocks, and blocks no longer than to the instant that `turn` returns. `turn` may
+   destroy the back end. Built without libuv, this gives ROUSE_ENOTSUP. */
+int rouse_io_guest_create(io_backend **backend, void *loop, int64_t (*turn)(void *arg), void *arg);
+
+/* Makes the operation's system call once, with no back end. False if it would have to wait. */
+bool rouse_socket_attempt(io_operation *operation);
+
+/* For back ends. */
+
+static inline void rouse_io_backend_init(io_backend *backend, const io_backend_type *type) {
+    backend->type = type;
+    rouse_list_init(&backend->finished);
+}
+
+static inline void rouse_io_finish(io_backend *backend, io_operation *operation) {
+    operation->finished = true;
+    rouse_list_append(&backend->finished, &operation->link);
+}
+
+extern const io_backend_type rouse_io_epoll, rouse_io_iocp, rouse_io_libuv;
+
+#endif

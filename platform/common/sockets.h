@@ -1,0 +1,37 @@
+/* What back ends share about BSD sockets. Each OS's native.h hides where Winsock differs. */
+#ifndef ROUSE_PLATFORM_COMMON_SOCKETS_H
+#define ROUSE_PLATFORM_COMMON_SOCKETS_H
+
+#include "native.h"
+#include "platform/backend.h"
+#include "platform/error.h"
+
+/* The most that one call moves. Windows would copy a send of any size into the kernel. */
+#define SOCKET_CHUNK_SIZE ((size_t)1 << 20)
+
+typedef union {
+    struct sockaddr any;
+    struct sockaddr_in ipv4;
+    struct sockaddr_in6 ipv6;
+} native_address;
+
+socklen_t rouse_address_to_native(const os_address *address, native_address *native);
+void rouse_address_from_native(const native_address *native, os_address *address);
+
+static inline native_socket rouse_socket_handle(const os_socket *socket) {
+    return (native_socket)socket->handle;
+}
+
+int rouse_socket_set_option(const os_socket *socket, int level, int name, int value);
+
+/* Wraps a new non-blocking handle, and sets the options that its kind has. */
+void rouse_socket_init(os_socket *socket, native_socket handle, os_socket_kind kind,
+                       os_family family);
+
+/* Returns `error`, after remembering it if it ended the connection. */
+int rouse_socket_note(os_socket *socket, int error);
+
+/* Starts a non-blocking connect. False if it is under way: attempt it once writable. */
+bool rouse_socket_start_connect(io_operation *operation);
+
+#endif

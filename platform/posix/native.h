@@ -1,0 +1,55 @@
+/* POSIX's side of the differences from Winsock. platform/win32/native.h has the same names. */
+#ifndef ROUSE_PLATFORM_NATIVE_H
+#define ROUSE_PLATFORM_NATIVE_H
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+typedef int native_socket;
+typedef size_t native_size;
+
+#define NATIVE_WOULD_BLOCK EAGAIN
+#define NATIVE_CONNECTING EINPROGRESS
+#define NATIVE_INTERRUPTED EINTR
+#define NATIVE_SHUT_WRITE SHUT_WR
+#define NATIVE_SEND_FLAGS MSG_NOSIGNAL
+#define NATIVE_REBIND_NEEDS_REUSEADDR true
+
+static inline int native_error(void) {
+    return errno;
+}
+
+/* The error of a call that returns 0 on success. */
+static inline int native_result(int result) {
+    return result ? errno : 0;
+}
+
+/* The descriptor is gone whatever close says, so it is never retried. */
+static inline void native_close(native_socket handle) {
+    close(handle);
+}
+
+/* The error behind a recv that gave 0, if that was no real end of stream. */
+static inline int native_hidden_reset(native_socket handle) {
+    (void)handle;
+    return 0;
+}
+
+/* These two give a non-blocking socket that child processes do not inherit. */
+int rouse_native_open(int family, int type, native_socket *handle);
+int rouse_native_accept(native_socket listener, native_socket *handle);
+
+bool rouse_native_concerns_one_client(int accept_error);
+bool rouse_native_connect_has_ended(native_socket handle);
+
+/* A datagram that did not fit fills the buffer and gives ROUSE_ETRUNCATED. */
+int rouse_native_receive_from(native_socket handle, void *buffer, native_size capacity,
+                              struct sockaddr *sender, socklen_t sender_size, size_t *count);
+
+#endif

@@ -1,0 +1,38 @@
+#include "platform/thread.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+_Static_assert(sizeof(pthread_mutex_t) <= sizeof(os_mutex), "os_mutex is too small");
+_Static_assert(sizeof(pthread_t) <= sizeof((os_thread){0}.opaque), "os_thread is too small");
+
+void rouse_os_mutex_init(os_mutex *mutex) {
+    pthread_mutex_init((void *)mutex, NULL);
+}
+
+void rouse_os_mutex_destroy(os_mutex *mutex) {
+    pthread_mutex_destroy((void *)mutex);
+}
+
+void rouse_os_mutex_lock(os_mutex *mutex) {
+    pthread_mutex_lock((void *)mutex);
+}
+
+void rouse_os_mutex_unlock(os_mutex *mutex) {
+    pthread_mutex_unlock((void *)mutex);
+}
+
+static void *thread_main(void *arg) {
+    os_thread *thread = arg;
+    thread->run(thread->arg);
+    return NULL;
+}
+
+int rouse_os_thread_start(os_thread *thread) {
+    int error = pthread_create((void *)thread->opaque, NULL, thread_main, thread);
+    return error == EAGAIN ? ENOMEM : error;
+}
+
+void rouse_os_thread_join(os_thread *thread) {
+    pthread_join(*(pthread_t *)(void *)thread->opaque, NULL);
+}

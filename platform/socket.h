@@ -1,0 +1,48 @@
+/* The socket calls that never wait. Those that can are operations: see backend.h. */
+#ifndef ROUSE_PLATFORM_SOCKET_H
+#define ROUSE_PLATFORM_SOCKET_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum { OS_IPV4, OS_IPV6 } os_family;
+
+typedef struct {
+    os_family family;
+    uint16_t port;
+    uint32_t zone;     /* the interface of a link-local IPv6 address */
+    uint8_t bytes[16]; /* in network order; IPv4 uses the first four */
+} os_address;
+
+typedef enum { OS_STREAM, OS_LISTENER, OS_DATAGRAM } os_socket_kind;
+
+/* Non-blocking, and not inherited by child processes. */
+typedef struct {
+    uintptr_t handle;
+    os_socket_kind kind;
+    os_family family;
+    /* The error that ended the connection. The OS reports it once, to whichever direction asks
+       first, and from then on shows a reader a clean end of stream. */
+    int lost;
+    void *attachment; /* the back end's state, while it is attached to one */
+} os_socket;
+
+#define OS_HOST_TEXT_SIZE 46
+
+/* Reads a numeric host, without brackets or zone, into the family and bytes of `address`. */
+bool rouse_os_parse_host(const char *text, os_family family, os_address *address);
+void rouse_os_format_host(const os_address *address, char text[OS_HOST_TEXT_SIZE]);
+
+int rouse_os_socket_open(os_socket *socket, os_socket_kind kind, os_family family);
+int rouse_os_socket_bind(os_socket *socket, const os_address *address);
+
+/* A `backlog` of 0 is the largest that the OS allows. */
+int rouse_os_socket_listen(os_socket *socket, int backlog);
+int rouse_os_socket_local_address(const os_socket *socket, os_address *address);
+int rouse_os_socket_shutdown(os_socket *socket);
+
+/* For a socket that is not attached to a back end. */
+void rouse_os_socket_close(os_socket *socket, bool reset);
+
+#endif

@@ -1,0 +1,26 @@
+/* Threads and locks. The storage is opaque so that callers see no OS header. */
+#ifndef ROUSE_PLATFORM_THREAD_H
+#define ROUSE_PLATFORM_THREAD_H
+
+#include <stdint.h>
+
+typedef struct {
+    int64_t opaque[8];
+} os_mutex;
+
+void rouse_os_mutex_init(os_mutex *mutex);
+void rouse_os_mutex_destroy(os_mutex *mutex);
+void rouse_os_mutex_lock(os_mutex *mutex);
+void rouse_os_mutex_unlock(os_mutex *mutex);
+
+typedef struct {
+    void (*run)(void *arg);
+    void *arg;
+    int64_t opaque[1];
+} os_thread;
+
+/* Calls thread->run(thread->arg) on a new thread. `thread` must last until the join. */
+int rouse_os_thread_start(os_thread *thread);
+void rouse_os_thread_join(os_thread *thread);
+
+#endif

@@ -1,0 +1,13 @@
+#include "platform/clock.h"
+
+#include <windows.h>
+
+int64_t rouse_os_now_ns(void) {
+    LARGE_INTEGER ticks, per_second;
+    QueryPerformanceCounter(&ticks);
+    QueryPerformanceFrequency(&per_second);
+    /* In two parts, since ticks times a billion overflows within minutes of booting. */
+    int64_t seconds = ticks.QuadPart / per_second.QuadPart;
+    int64_t rest = ticks.QuadPart % per_second.QuadPart;
+    return seconds * 1000000000 + rest * 1000000000 / per_second.QuadPart;
+}

@@ -1,0 +1,50 @@
+/* Winsock's side of the differences from POSIX. platform/posix/native.h explains the names. */
+#ifndef ROUSE_PLATFORM_NATIVE_H
+#define ROUSE_PLATFORM_NATIVE_H
+
+#include <winsock2.h>
+#include <ws2tcpip.h>
+
+#include <mswsock.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef SOCKET native_socket;
+typedef int native_size;
+
+#define NATIVE_WOULD_BLOCK WSAEWOULDBLOCK
+#define NATIVE_CONNECTING WSAEWOULDBLOCK
+#define NATIVE_INTERRUPTED WSAEINTR
+#define NATIVE_SHUT_WRITE SD_SEND
+#define NATIVE_SEND_FLAGS 0
+/* Here lingering connections do not hold a port, and SO_REUSEADDR would take over a live one. */
+#define NATIVE_REBIND_NEEDS_REUSEADDR false
+
+static inline int native_error(void) {
+    return WSAGetLastError();
+}
+
+static inline int native_result(int result) {
+    return result ? WSAGetLastError() : 0;
+}
+
+static inline void native_close(native_socket handle) {
+    closesocket(handle);
+}
+
+/* Under Wine a recv gives 0 for a reset too, and only a poll tells the two apart. */
+static inline int native_hidden_reset(native_socket handle) {
+    WSAPOLLFD state = {.fd = handle, .events = POLLRDNORM};
+    return WSAPoll(&state, 1, 0) > 0 && (state.revents & POLLERR) ? WSAECONNRESET : 0;
+}
+
+int rouse_native_open(int family, int type, native_socket *handle);
+int rouse_native_accept(native_socket listener, native_socket *handle);
+bool rouse_native_concerns_one_client(int accept_error);
+bool rouse_native_connect_has_ended(native_socket handle);
+int rouse_native_receive_from(native_socket handle, void *buffer, native_size capacity,
+                              struct sockaddr *sender, socklen_t sender_size, size_t *count);
+
+int rouse_native_set_nonblocking(native_socket handle);
+
+#endif

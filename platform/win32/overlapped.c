@@ -1,0 +1,165 @@
+/* Sends, accepts and connects on IOCP. Their requests live in the caller's operation, so a cancel
+ * calls CancelIoEx on that one OVERLAPPED and the task stays parked until its packet has come. */
+#include "platform/win32/iocp.h"
+
+/* The request with which select, WSAPoll and libuv ask the socket driver about readiness. */
+#define IOCTL_AFD_POLL 0x00012024
+enum { AFD_POLL_SEND = 0x04, AFD_POLL_ABORT = 0x10, AFD_POLL_LOCAL_CLOSE = 0x20 };
+
+typedef struct {
+    LARGE_INTEGER timeout;
+    ULONG handle_count, exclusive;
+    HANDLE handle;
+    ULONG events;
+    LONG status;
+} afd_poll;
+
+#define ACCEPT_ADDRESS_SIZE (sizeof(native_address) + 16)
+
+typedef struct {
+    iocp_request request;
+    bool cancelled;
+    union {
+        char addresses[2 * ACCEPT_ADDRESS_SIZE];
+        afd_poll poll;
+    };
+} operation_request;
+
+_Static_assert(sizeof(operation_request) <= sizeof((io_operation *)0)->request,
+               "io_operation.request is too small");
+
+static operation_request *request_of(io_operation *operation) {
+    return (operation_request *)(void *)operation->request;
+}
+
+static int find_extension(native_socket handle, GUID name, void *function, DWORD size) {
+    DWORD returned;
+    return native_result(WSAIoctl(handle, SIO_GET_EXTENSION_FUNCTION_POINTER, &name, sizeof name,
+                                  function, size, &returned, NULL, NULL));
+}
+
+static int call_send(io_operation *operation, OVERLAPPED *overlapped) {
+    size_t size = operation->size < SOCKET_CHUNK_SIZE ? operation->size : SOCKET_CHUNK_SIZE;
+    WSABUF data = {.len = (ULONG)size, .buf = operation->into};
+    return native_result(
+        WSASend(rouse_socket_handle(operation->socket), &data, 1, NULL, 0, overlapped, NULL));
+}
+
+/* A cancelled WSASend cannot say how much left. Cancelling a wait for room touches no data. */
+static int call_poll(io_operation *operation, OVERLAPPED *overlapped) {
+    afd_poll *poll = &request_of(operation)->poll;
+    *poll = (afd_poll){.timeout.QuadPart = INT64_MAX,
+                       .handle_count = 1,
+                       .handle = (HANDLE)operation->socket->handle,
+                       .events = AFD_POLL_SEND | AFD_POLL_ABORT | AFD_POLL_LOCAL_CLOSE};
+    return native_result(!DeviceIoControl(poll->handle, IOCTL_AFD_POLL, poll, sizeof *poll, poll,
+                                          sizeof *poll, NULL, overlapped));
+}
+
+static int call_accept(io_operation *operation, OVERLAPPED *overlapped) {
+    native_socket listener = rouse_socket_handle(operation->socket);
+    LPFN_ACCEPTEX accept_ex;
+    int error = find_extension(listener, (GUID)WSAID_ACCEPTEX, &accept_ex, sizeof accept_ex);
+    if (!error)
+        error = rouse_os_socket_open(operation->accepted, OS_STREAM, operation->socket->family);
+    if (error) return error;
+    DWORD received;
+    return native_result(!accept_ex(listener, rouse_socket_handle(operation->accepted),
+                                    request_of(operation)->addresses, 0, ACCEPT_ADDRESS_SIZE,
+                                    ACCEPT_ADDRESS_SIZE, &received, overlapped));
+}
+
+static int call_connect(io_operation *operation, OVERLAPPED *overlapped) {
+    native_socket handle = rouse_socket_handle(operation->socket);
+    LPFN_CONNECTEX connect_ex;
+    int error = find_extension(handle, (GUID)WSAID_CONNECTEX, &connect_ex, sizeof connect_ex);
+    os_address anywhere = {.family = operation->socket->family};
+    if (!error) error = rouse_os_socket_bind(operation->socket, &anywhere);
+    if (error) return error;
+    native_address peer;
+    int size = rouse_address_to_native(operation->address, &peer);
+    return native_result(!connect_ex(handle, &peer.any, size, NULL, 0, NULL, overlapped));
+}
+
+static int call(io_operation *operation, OVERLAPPED *overlapped) {
+    switch (operation->kind) {
+    case IO_SEND: return call_send(operation, overlapped);
+    case IO_ACCEPT: return call_accept(operation, overlapped);
+    case IO_CONNECT: return call_connect(operation, overlapped);
+    default: return call_poll(operation, overlapped);
+    }
+}
+
+/* Until its context is updated, a socket from AcceptEx or ConnectEx refuses shutdown. */
+static int conclude_accept(io_operation *operation, int error) {
+    os_socket *accepted = operation->accepted;
+    native_socket listener = rouse_socket_handle(operation->socket);
+    native_socket handle = rouse_socket_handle(accepted);
+    if (!error)
+        error = native_result(setsockopt(handle, SOL_SOCKET, SO_UPDATE_ACCEPT_CONTEXT,
+                                         (const char *)&listener, sizeof listener));
+    if (!error) error = rouse_native_set_nonblocking(handle);
+    /* The update replaced the socket's options with the listener's. */
+    if (!error)
+        rouse_socket_init(accepted, handle, OS_STREAM, accepted->family);
+    else if (handle != INVALID_SOCKET)
+        closesocket(handle);
+    return error;
+}
+
+static int conclude_connect(io_operation *operation, int error) {
+    if (error) return error;
+    error = native_result(setsockopt(rouse_socket_handle(operation->socket), SOL_SOCKET,
+                                     SO_UPDATE_CONNECT_CONTEXT, NULL, 0));
+    /* If a reset came this soon, it is still the first read or write that reports it. */
+    rouse_socket_note(operation->socket, error);
+    return operation->socket->lost ? 0 : error;
+}
+
+/* Deals with the end of one overlapped call. False if the operation needs another. */
+static bool conclude(io_operation *operation, int error) {
+    switch (operation->kind) {
+    case IO_ACCEPT:
+        operation->error = conclude_accept(operation, error);
+        return !rouse_native_concerns_one_client(operation->error);
+    case IO_CONNECT: operation->error = conclude_connect(operation, error); return true;
+    default:
+        operation->error = rouse_socket_note(operation->socket, error);
+        return error || operation->kind == IO_SEND;
+    }
+}
+
+static void on_packet(iocp_backend *backend, iocp_request *request) {
+    io_operation *operation = ROUSE_CONTAINER(request, io_operation, request);
+    native_socket handle = rouse_socket_handle(operation->socket);
+    if (!conclude(operation, rouse_iocp_result(handle, request, &operation->transferred))) {
+        if (request_of(operation)->cancelled)
+            operation->error = ROUSE_ECANCELED;
+        else if (!rouse_iocp_start(backend, operation))
+            return;
+    }
+    rouse_io_finish(&backend->base, operation);
+}
+
+bool rouse_iocp_start(iocp_backend *backend, io_operation *operation) {
+    iocp_socket *attached = operation->socket->attachment;
+    iocp_request *request = &request_of(operation)->request;
+    bool sends = operation->kind != IO_ACCEPT && operation->kind != IO_CONNECT;
+    request_of(operation)->cancelled = false;
+    request->completed = on_packet;
+    for (;;) {
+        if (sends && rouse_socket_attempt(operation)) return true;
+        if (operation->kind == IO_ACCEPT) operation->accepted->handle = INVALID_SOCKET;
+        int error = rouse_iocp_prepare(backend, operation->socket, &attached->route, request);
+        if (!error) error = call(operation, &request->overlapped);
+        if (rouse_iocp_started(backend, attached->route, request, error)) return false;
+        operation->transferred = request->overlapped.InternalHigh;
+        if (conclude(operation, error)) return true;
+    }
+}
+
+/* Whatever CancelIoEx answers, ERROR_NOT_FOUND included, the packet still comes. */
+void rouse_iocp_ask_to_cancel(io_operation *operation) {
+    request_of(operation)->cancelled = true;
+    CancelIoEx((HANDLE)operation->socket->handle, &request_of(operation)->request.overlapped);
+}

@@ -1,0 +1,42 @@
+/* The completion port, and the life of one overlapped request on it. */
+#ifndef ROUSE_PLATFORM_WIN32_PORT_H
+#define ROUSE_PLATFORM_WIN32_PORT_H
+
+#include "platform/common/sockets.h"
+
+typedef struct {
+    io_backend base;
+    HANDLE port;
+    size_t outstanding; /* requests whose packet has not been dequeued */
+} iocp_backend;
+
+/* How a socket's completions reach the port. */
+typedef enum {
+    ROUTE_UNDECIDED,    /* a socket joins one port for good, so it joins only when it must */
+    ROUTE_PORT,         /* a packet for every request that does not fail at once */
+    ROUTE_PORT_PENDING, /* a packet only for a request that did not finish at once */
+    ROUTE_EVENT         /* it belongs to another port: an event is signalled, and we post */
+} iocp_route;
+
+/* The kernel's from rouse_iocp_started until `completed` is called. */
+typedef struct iocp_request {
+    OVERLAPPED overlapped;
+    void (*completed)(iocp_backend *backend, struct iocp_request *request);
+    HANDLE port, event, event_wait;
+} iocp_request;
+
+/* Readies `request` for one overlapped call on `socket`, and decides `route` if need be. */
+int rouse_iocp_prepare(iocp_backend *backend, const os_socket *socket, iocp_route *route,
+                       iocp_request *request);
+
+/* Takes the error of that call. True if the request is pending, and `completed` will be called;
+   false if the call has finished, with that error. */
+bool rouse_iocp_started(iocp_backend *backend, iocp_route route, iocp_request *request, int error);
+
+/* The Winsock error and byte count of a request that was pending. The socket must be open. */
+int rouse_iocp_result(native_socket handle, iocp_request *request, size_t *transferred);
+
+/* Dequeues one batch of packets and calls their `completed`. False if none came in time. */
+bool rouse_iocp_dequeue(iocp_backend *backend, DWORD timeout_ms);
+
+#endif

@@ -1,0 +1,40 @@
+#include "platform/thread.h"
+
+#include <process.h>
+#include <windows.h>
+
+_Static_assert(sizeof(SRWLOCK) <= sizeof(os_mutex), "os_mutex is too small");
+
+void rouse_os_mutex_init(os_mutex *mutex) {
+    InitializeSRWLock((void *)mutex);
+}
+
+void rouse_os_mutex_destroy(os_mutex *mutex) {
+    (void)mutex;
+}
+
+void rouse_os_mutex_lock(os_mutex *mutex) {
+    AcquireSRWLockExclusive((void *)mutex);
+}
+
+void rouse_os_mutex_unlock(os_mutex *mutex) {
+    ReleaseSRWLockExclusive((void *)mutex);
+}
+
+static unsigned __stdcall thread_main(void *arg) {
+    os_thread *thread = arg;
+    thread->run(thread->arg);
+    return 0;
+}
+
+int rouse_os_thread_start(os_thread *thread) {
+    uintptr_t handle = _beginthreadex(NULL, 0, thread_main, thread, 0, NULL);
+    thread->opaque[0] = (int64_t)handle;
+    return handle ? 0 : ERROR_NOT_ENOUGH_MEMORY;
+}
+
+void rouse_os_thread_join(os_thread *thread) {
+    HANDLE handle = (HANDLE)(uintptr_t)thread->opaque[0];
+    WaitForSingleObject(handle, INFINITE);
+    CloseHandle(handle);
+}
