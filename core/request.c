@@ -1,0 +1,65 @@
+/* The calls on a scope that work from any thread: done at once on its own, else sent by mail. */
+#include "core/outpost.h"
+#include "rouse/stop.h"
+
+/* The lower bits are one for each rouse_cause. */
+enum { REQUEST_DEADLINE = 1 << 8, REQUEST_STOP = 1 << 9 };
+
+void rouse_scope_on_request(rouse_scheduler *scheduler, rouse_mail *mail) {
+    (void)scheduler;
+    rouse_scope *scope = ROUSE_CONTAINER(mail, rouse_scope, request.mail);
+    unsigned bits = rouse_request_take(&scope->request);
+    if (bits & 1U << ROUSE_CAUSE_TOKEN) rouse_scope_cancel_here(scope, ROUSE_CAUSE_TOKEN);
+    if (bits & 1U << ROUSE_CAUSE_CANCEL) rouse_scope_cancel_here(scope, ROUSE_CAUSE_CANCEL);
+    if (bits & REQUEST_DEADLINE)
+        rouse_scope_set_deadline_here(scope, atomic_load(&scope->requested_deadline_ns));
+    if (bits & REQUEST_STOP)
+        rouse_scope_stop_here(scope, atomic_load(&scope->requested_grace_end_ns));
+}
+
+void rouse_scope_request_cancel(rouse_scope *scope, rouse_cause cause) {
+    rouse_request_post(scope->scheduler, &scope->request, 1U << cause);
+}
+
+/* True if the caller is to act on the scope itself. Earlier requests go first. */
+static bool is_here(rouse_scope *scope) {
+    if (scope->scheduler != rouse_here) return false;
+    rouse_scheduler_read_mail(scope->scheduler);
+    return true;
+}
+
+void rouse_scope_cancel_from(rouse_scope *inner, rouse_scope *target, rouse_cause cause) {
+    if (target->scheduler == rouse_here)
+        rouse_scope_cancel_here(target, cause);
+    else
+        rouse_scope_request_cancel(target, cause);
+    if (inner && inner->outpost) rouse_outpost_foresee(inner->outpost, target, cause);
+}
+
+void rouse_scope_cancel(rouse_scope *scope) {
+    if (!scope) return;
+    rouse_task *task = rouse_current_task();
+    if (task) rouse_scheduler_read_mail(task->scheduler);
+    rouse_scope_cancel_from(task ? task->scope : NULL, scope, ROUSE_CAUSE_CANCEL);
+}
+
+void rouse_scope_set_deadline(rouse_scope *scope, rouse_instant deadline) {
+    if (!scope) return;
+    if (is_here(scope)) {
+        rouse_scope_set_deadline_here(scope, deadline.ns);
+    } else {
+        atomic_store(&scope->requested_deadline_ns, deadline.ns);
+        rouse_request_post(scope->scheduler, &scope->request, REQUEST_DEADLINE);
+    }
+}
+
+void rouse_scope_stop(rouse_scope *scope, rouse_duration grace) {
+    if (!scope) return;
+    int64_t grace_end_ns = rouse_after(grace).ns;
+    if (is_here(scope)) {
+        rouse_scope_stop_here(scope, grace_end_ns);
+    } else {
+        atomic_store(&scope->requested_grace_end_ns, grace_end_ns);
+        rouse_request_post(scope->scheduler, &scope->request, REQUEST_STOP);
+    }
+}

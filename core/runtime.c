@@ -1,0 +1,138 @@
+/* Setting a run up and taking it down. */
+#include "core/runtime.h"
+
+#include <stdlib.h>
+
+#include "core/detail.h"
+#include "core/resident.h"
+
+/* Its status goes to the runtime, not the root scope, so that rouse_run returns it untouched. */
+static int run_main(void *arg) {
+    rouse_runtime *runtime = arg;
+    runtime->status = runtime->main(runtime->main_arg);
+    if (!runtime->deadlocked)
+        rouse_copy_text(runtime->detail, sizeof runtime->detail, rouse_error_detail());
+    return 0;
+}
+
+static void on_finish(rouse_scheduler *scheduler, rouse_mail *mail) {
+    (void)mail;
+    scheduler->finished = true;
+}
+
+static void init_scheduler(rouse_runtime *runtime, size_t index, const rouse_options *options) {
+    rouse_scheduler *scheduler = &runtime->schedulers[index];
+    scheduler->runtime = runtime;
+    scheduler->index = index;
+    scheduler->virtual_clock = options->flags & ROUSE_VIRTUAL_CLOCK;
+    scheduler->virtual_now_ns = rouse_os_now_ns();
+    scheduler->shuffle_state = options->shuffle_seed;
+    scheduler->finish_mail.deliver = on_finish;
+    rouse_list_init(&scheduler->outposts);
+    rouse_list_init(&scheduler->residents);
+    rouse_os_mutex_init(&scheduler->mailbox.lock);
+    rouse_task_pool_init(scheduler, options->stack_size);
+}
+
+/* Entering fails only on Windows, for want of a few bytes, and there is no call to fail here. */
+static void run_thread(void *arg) {
+    rouse_scheduler *scheduler = rouse_here = arg;
+    if (rouse_os_fiber_enter(&scheduler->loop)) abort();
+    rouse_scheduler_loop(scheduler);
+    /* Windows may cancel a thread's I/O as it exits, so its sockets leave the back end first. */
+    rouse_residents_release_all(scheduler);
+    rouse_os_fiber_leave(&scheduler->loop);
+}
+
+static int start_threads(rouse_runtime *runtime) {
+    const io_backend_type *type = runtime->schedulers[0].backend->type;
+    for (; runtime->started_count < runtime->thread_count; runtime->started_count++) {
+        rouse_scheduler *scheduler = &runtime->schedulers[runtime->started_count];
+        scheduler->thread = (os_thread){.run = run_thread, .arg = scheduler};
+        int error = type->create(&scheduler->backend);
+        if (!error) error = rouse_os_thread_start(&scheduler->thread);
+        if (error) return rouse_fail_os(error, "starting scheduler %zu", scheduler->index);
+    }
+    return 0;
+}
+
+/* Mail can still be going round, such as an abandoned snapshot. */
+static void deliver_last_mail(rouse_runtime *runtime) {
+    for (bool found = true; found;) {
+        found = false;
+        for (size_t index = 0; index < runtime->thread_count; index++) {
+            rouse_here = &runtime->schedulers[index];
+            found |= atomic_load(&rouse_here->mailbox.has_mail);
+            rouse_mail_deliver_all(rouse_here);
+        }
+    }
+}
+
+static void destroy(rouse_runtime *runtime) {
+    rouse_scheduler *outer = rouse_here;
+    for (size_t index = 1; index < runtime->started_count; index++)
+        rouse_mail_post(&runtime->schedulers[index], &runtime->schedulers[index].finish_mail);
+    for (size_t index = 1; index < runtime->started_count; index++)
+        rouse_os_thread_join(&runtime->schedulers[index].thread);
+    deliver_last_mail(runtime);
+    for (size_t index = 0; index < runtime->thread_count; index++) {
+        rouse_scheduler *scheduler = rouse_here = &runtime->schedulers[index];
+        rouse_residents_release_all(scheduler);
+        if (scheduler->backend) scheduler->backend->type->destroy(scheduler->backend);
+        rouse_task_pool_trim(scheduler, 0, SIZE_MAX);
+        rouse_scope_pool_free(scheduler);
+        rouse_os_mutex_destroy(&scheduler->mailbox.lock);
+    }
+    rouse_here = outer;
+    free(runtime->schedulers);
+    free(runtime);
+}
+
+static rouse_runtime *create(const rouse_options *options) {
+    rouse_runtime *runtime = calloc(1, sizeof *runtime);
+    rouse_scheduler *schedulers = calloc(options->threads, sizeof *schedulers);
+    if (!runtime || !schedulers) {
+        free(runtime);
+        free(schedulers);
+        return NULL;
+    }
+    runtime->schedulers = schedulers;
+    runtime->thread_count = options->threads;
+    runtime->started_count = 1;
+    runtime->virtual_idle = options->virtual_idle;
+    runtime->deadlock_mail.deliver = rouse_runtime_on_deadlock;
+    for (size_t index = 0; index < options->threads; index++)
+        init_scheduler(runtime, index, options);
+    rouse_scope_init(&runtime->root, schedulers);
+    return runtime;
+}
+
+int rouse_runtime_start(rouse_runtime **runtime, const rouse_options *options, io_backend *first,
+                        rouse_task_fn fn, void *arg) {
+    rouse_runtime *created = create(options);
+    if (!created) {
+        first->type->destroy(first);
+        return rouse_fail(ROUSE_ENOMEM, "no memory for %zu schedulers", options->threads);
+    }
+    created->schedulers[0].backend = first;
+    created->main = fn;
+    created->main_arg = arg;
+    rouse_task *task = NULL;
+    int status = start_threads(created);
+    if (!status) status = rouse_task_create(created->schedulers, run_main, created, &task);
+    if (status) {
+        destroy(created);
+        return status;
+    }
+    rouse_copy_text(task->name, sizeof task->name, "main");
+    rouse_task_start(task, &created->root);
+    *runtime = created;
+    return 0;
+}
+
+int rouse_runtime_finish(rouse_runtime *runtime) {
+    int status = runtime->deadlocked ? ROUSE_EDEADLOCK : runtime->status;
+    rouse_fail(status, "%s", runtime->detail);
+    destroy(runtime);
+    return status;
+}

@@ -1,0 +1,68 @@
+/* Tasks, their pool, and the queue of those that are ready to run. */
+#ifndef ROUSE_CORE_TASK_H
+#define ROUSE_CORE_TASK_H
+
+#include "core/scheduler.h"
+#include "rouse/status.h"
+
+struct rouse_task {
+    os_fiber fiber;
+    rouse_task *next; /* in the ready queue or the pool */
+    rouse_scheduler *scheduler;
+    rouse_scope *scope;     /* the innermost one around it */
+    rouse_waiter *waiter;   /* while it is parked */
+    rouse_scope *home;      /* the one that it is a child of */
+    rouse_scope *outermost; /* the first that it opened itself, if any is open */
+    rouse_link sibling;
+    rouse_task_fn fn;
+    void *arg;
+    rouse_mail mail; /* carries it to its scope's thread */
+    char name[ROUSE_NAME_SIZE];
+    char detail[ROUSE_DETAIL_SIZE];
+};
+
+void rouse_task_pool_init(rouse_scheduler *scheduler, size_t stack_size);
+
+/* Makes a task that belongs to no scope yet. It fails with a detail. */
+int rouse_task_create(rouse_scheduler *scheduler, rouse_task_fn fn, void *arg, rouse_task **task);
+
+/* Makes the task a child of `scope`, on this thread, and ready to run. */
+void rouse_task_start(rouse_task *task, rouse_scope *scope);
+
+/* Unmaps up to `most` pooled stacks, keeping `keep`. True if there are more. */
+bool rouse_task_pool_trim(rouse_scheduler *scheduler, size_t keep, size_t most);
+
+/* Aborts if the function `what`, which has just returned, left a scope open inside `expected`. */
+void rouse_task_require_scope(const rouse_task *task, const rouse_scope *expected,
+                              const char *what);
+
+/* Puts the running task at the end of the ready queue and runs the others. */
+void rouse_task_step_aside(rouse_task *task);
+
+static inline void rouse_task_make_ready(rouse_task *task) {
+    rouse_scheduler *scheduler = task->scheduler;
+    task->next = NULL;
+    if (scheduler->first_ready)
+        scheduler->last_ready->next = task;
+    else
+        scheduler->first_ready = task;
+    scheduler->last_ready = task;
+}
+
+/* Chooses what runs next. Tasks switch straight to one another while the credit lasts. */
+static inline os_fiber *rouse_task_choose_next(rouse_scheduler *scheduler) {
+    scheduler->credit -= 1 + scheduler->calls_since_switch;
+    scheduler->calls_since_switch = 0;
+    rouse_task *next = scheduler->credit > 0 ? scheduler->first_ready : NULL;
+    scheduler->current = next;
+    if (!next) return &scheduler->loop;
+    scheduler->first_ready = next->next;
+    return &next->fiber;
+}
+
+static inline void rouse_task_suspend(rouse_task *task) {
+    os_fiber *next = rouse_task_choose_next(task->scheduler);
+    if (next != &task->fiber) rouse_os_fiber_switch(&task->fiber, next);
+}
+
+#endif
