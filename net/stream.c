@@ -1,0 +1,173 @@
+/* Reading, writing and half-closing: the rules that hold for every kind of stream. */
+#include "net/stream.h"
+
+#include "core/detail.h"
+
+typedef struct {
+    enum { READ, WRITE, WRITE_SOME, SHUTDOWN } action;
+    const char *name;
+    void *into;
+    const void *from;
+    size_t size;
+    size_t *count;
+} stream_call;
+
+static int refuse(const char *call, int status) {
+    return rouse_fail(status, "%s: %s", call, rouse_strerror(status));
+}
+
+static inline int call_kind(rouse_stream *stream, const stream_call *call) {
+    const rouse_stream_kind *kind = stream->kind;
+    if (call->action == READ) return kind->read(stream, call->into, call->size, call->count);
+    if (call->action == SHUTDOWN) return kind->shutdown(stream);
+    rouse_stream_writer write =
+        call->action == WRITE && kind->write ? kind->write : kind->write_some;
+    return write(stream, call->from, call->size, call->count);
+}
+
+static int call_kind_in_scope(rouse_stream *stream, rouse_stream_side *side,
+                              const stream_call *call) {
+    rouse_scope *scope;
+    int status = rouse_scope_open(&scope, rouse_never(), NULL);
+    if (status) return status;
+    side->scope = scope;
+    status = call_kind(stream, call);
+    side->scope = NULL;
+    bool cancelled_outside = rouse_scope_close(scope, 0) == ROUSE_ECANCELED;
+    if (status != ROUSE_ECANCELED || cancelled_outside || !stream->closed) return status;
+    return refuse(call->name, ROUSE_ECLOSED);
+}
+
+static inline int perform(rouse_stream *stream, rouse_stream_side *side, const stream_call *call) {
+    int status =
+        stream->kind->interrupt ? call_kind(stream, call) : call_kind_in_scope(stream, side, call);
+    if (status == ROUSE_ECONNRESET) stream->was_reset = true;
+    return status;
+}
+
+static inline int begin(rouse_stream *stream, const char *call) {
+    int status = rouse_resident_claim(&stream->resident, call);
+    if (!status) status = rouse_call_begin(call);
+    return !status && stream->closed ? refuse(call, ROUSE_ECLOSED) : status;
+}
+
+static bool ends_reading(int status) {
+    return status == ROUSE_EOF || status == ROUSE_ECONNRESET || status == ROUSE_ETRUNCATED;
+}
+
+static inline int read_once(rouse_stream *stream, const stream_call *call) {
+    if (stream->reader.busy) return refuse(call->name, ROUSE_EBUSY);
+    if (stream->read_end) return refuse(call->name, stream->read_end);
+    stream->reader.busy = true;
+    int status = perform(stream, &stream->reader, call);
+    if (status) {
+        *call->count = 0;
+        if (status == ROUSE_EOF && stream->was_reset) status = refuse(call->name, ROUSE_ECONNRESET);
+        if (ends_reading(status)) stream->read_end = status;
+    }
+    rouse_stream_leave(stream, &stream->reader);
+    return status;
+}
+
+int rouse_read(rouse_stream *stream, void *buffer, size_t capacity, size_t *count) {
+    stream_call call = {READ, "rouse_read", .into = buffer, .size = capacity, .count = count};
+    if (!count) return rouse_fail_null(call.name, "count");
+    *count = 0;
+    if (!stream || !buffer) return rouse_fail_null(call.name, stream ? "buffer" : "stream");
+    if (!capacity) return rouse_fail(ROUSE_EINVAL, "rouse_read: the capacity is 0");
+    int status = begin(stream, call.name);
+    return rouse_call_end(status ? status : read_once(stream, &call));
+}
+
+/* 0 if the write may start. A refusal that counts as the latest write cuts the stream off. */
+static inline int begin_write(rouse_stream *stream, const stream_call *call) {
+    int status = begin(stream, call->name);
+    if (status && status != ROUSE_ECANCELED) return status;
+    if (!status && stream->shutdown)
+        return rouse_fail(ROUSE_ECLOSED, "%s: the stream was shut down", call->name);
+    if (!status && stream->writer.busy) return refuse(call->name, ROUSE_EBUSY);
+    if (!status && stream->broken) status = refuse(call->name, ROUSE_EBROKEN);
+    if (!status && stream->was_reset) status = refuse(call->name, ROUSE_ECONNRESET);
+    if (call->size && !stream->shutdown) stream->cut_off = status != 0;
+    return status;
+}
+
+static inline int write_all(rouse_stream *stream, stream_call *call) {
+    for (;;) {
+        int status = perform(stream, &stream->writer, call);
+        if (status || *call->count >= call->size) return status;
+        call->from = (const char *)call->from + *call->count;
+        call->size -= *call->count;
+        /* A fast peer can take a huge write without one wait, so each part counts as a call. */
+        rouse_call_end(0);
+        status = begin(stream, call->name);
+        if (status) return status;
+    }
+}
+
+static inline int write_checked(rouse_stream *stream, stream_call *call) {
+    if (!stream) return rouse_fail_null(call->name, "stream");
+    if (!call->from && call->size) return rouse_fail_null(call->name, "data");
+    int status = begin_write(stream, call);
+    if (status || !call->size) return rouse_call_end(status);
+    stream->writer.busy = true;
+    bool whole = call->action == WRITE;
+    status = whole ? write_all(stream, call) : perform(stream, &stream->writer, call);
+    if (status) {
+        *call->count = 0;
+        stream->cut_off = true;
+        stream->broken = whole && status != ROUSE_ECONNRESET;
+    }
+    rouse_stream_leave(stream, &stream->writer);
+    return rouse_call_end(status);
+}
+
+int rouse_write(rouse_stream *stream, const void *data, size_t size) {
+    size_t count = 0;
+    stream_call call = {WRITE, "rouse_write", .from = data, .size = size, .count = &count};
+    return write_checked(stream, &call);
+}
+
+int rouse_write_some(rouse_stream *stream, const void *data, size_t size, size_t *count) {
+    stream_call call = {WRITE_SOME, "rouse_write_some", .from = data, .size = size, .count = count};
+    if (!count) return rouse_fail_null(call.name, "count");
+    *count = 0;
+    return write_checked(stream, &call);
+}
+
+int rouse_stream_try_write(rouse_stream *stream, const void *data, size_t size, size_t *count) {
+    *count = 0;
+    if (stream->closed || stream->shutdown) return ROUSE_ECLOSED;
+    if (stream->broken) return ROUSE_EBROKEN;
+    if (stream->writer.busy || !stream->kind->try_write) return ROUSE_EAGAIN;
+    return stream->kind->try_write(stream, data, size, count);
+}
+
+static int shut_down(rouse_stream *stream, const stream_call *call) {
+    if (stream->closed) return refuse(call->name, ROUSE_ECLOSED);
+    if (stream->shutdown == SHUTDOWN_DONE) return 0;
+    if (stream->writer.busy) return refuse(call->name, ROUSE_EBUSY);
+    if (stream->cut_off) return refuse(call->name, ROUSE_EBROKEN);
+    if (stream->was_reset) return refuse(call->name, ROUSE_ECONNRESET);
+    stream->writer.busy = true;
+    stream->shutdown = SHUTDOWN_BEGUN;
+    int status = stream->kind->shutdown_can_wait ? perform(stream, &stream->writer, call)
+                                                 : call_kind(stream, call);
+    if (!status) stream->shutdown = SHUTDOWN_DONE;
+    if (status == ROUSE_ECONNRESET) {
+        stream->was_reset = true;
+        stream->shutdown = SHUTDOWN_NONE;
+    }
+    rouse_stream_leave(stream, &stream->writer);
+    return status;
+}
+
+int rouse_shutdown(rouse_stream *stream) {
+    const stream_call call = {SHUTDOWN, .name = "rouse_shutdown"};
+    if (!stream) return rouse_fail_null(call.name, "stream");
+    bool can_wait = stream->kind->shutdown_can_wait;
+    int status =
+        can_wait ? begin(stream, call.name) : rouse_resident_claim(&stream->resident, call.name);
+    if (!status) status = shut_down(stream, &call);
+    return can_wait ? rouse_call_end(status) : status;
+}

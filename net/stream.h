@@ -1,0 +1,69 @@
+/* What a kind of stream supplies, and what it gets for free. stream.c keeps the rules that hold for
+ * every stream, so a kind sees valid arguments, an uncancelled scope at the start of a call, at
+ * most one read and one write or shutdown at a time, and no call once it has been closed. */
+#ifndef ROUSE_NET_STREAM_H
+#define ROUSE_NET_STREAM_H
+
+#include "core/resident.h"
+#include "rouse/stream.h"
+
+typedef int (*rouse_stream_writer)(rouse_stream *stream, const void *data, size_t size,
+                                   size_t *count);
+
+/* Failures carry a detail. A count is at least 1 on success. */
+typedef struct {
+    int (*read)(rouse_stream *stream, void *buffer, size_t capacity, size_t *count);
+    /* If it is interrupted, it wrote nothing. */
+    rouse_stream_writer write_some;
+    /* Optional, for rouse_write: as write_some, but an interruption may leave any amount written.
+     */
+    rouse_stream_writer write;
+    /* Optional: as write_some, but ROUSE_EAGAIN in place of a wait. It may be outside a task. */
+    rouse_stream_writer try_write;
+    int (*shutdown)(rouse_stream *stream);
+    bool shutdown_can_wait;
+
+    /* Optional: makes the calls in progress return ROUSE_ECLOSED. Without it each call runs in a
+       scope of its own, which a close cancels, so that it may wait on anything. */
+    void (*interrupt)(rouse_stream *stream);
+    /* Optional: lets go of the scheduler. The next call may come from another thread. */
+    void (*move_out)(rouse_stream *stream);
+    /* Once, when no call is in progress. It must not wait, and may be outside a task. */
+    void (*close)(rouse_stream *stream, bool reset);
+    /* After close: frees the memory. */
+    void (*destroy)(rouse_stream *stream);
+} rouse_stream_kind;
+
+typedef struct {
+    bool busy;
+    rouse_scope *scope; /* around the call, for a kind without `interrupt` */
+} rouse_stream_side;
+
+/* The first member of a kind's own struct. */
+struct rouse_stream {
+    const rouse_stream_kind *kind;
+    rouse_resident resident;
+    rouse_stream *transport; /* the stream that this one wraps, or NULL; the kind sets it */
+    rouse_stream_side reader, writer;
+
+    int read_end;   /* what every further read gives, once it is known */
+    bool was_reset; /* in either direction */
+    bool cut_off, broken;
+    enum { SHUTDOWN_NONE, SHUTDOWN_BEGUN, SHUTDOWN_DONE } shutdown;
+
+    bool closed; /* by an abort or a close */
+    bool resets, transport_closed, abandoned;
+};
+
+/* For zeroed memory. */
+void rouse_stream_init(rouse_stream *stream, const rouse_stream_kind *kind);
+
+/* For a kind's close, on its transport: a write that never waits (ROUSE_EAGAIN if there is no room
+   or the transport cannot), and a close whose caller has decided on the reset. */
+int rouse_stream_try_write(rouse_stream *stream, const void *data, size_t size, size_t *count);
+void rouse_stream_end(rouse_stream *stream, bool reset);
+
+/* Between stream.c and stream_close.c: a call has left `side`. It may free the stream. */
+void rouse_stream_leave(rouse_stream *stream, rouse_stream_side *side);
+
+#endif
