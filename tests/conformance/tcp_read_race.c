@@ -62,7 +62,9 @@ static int race_reads(void *arg) {
         size_t step = (shared->won + shared->timed_out) * 7 % 20;
         rouse_scope *scope = test_scope_within(ROUSE_US(100) * (rouse_duration)(1 + step));
         int status = read_and_verify(self);
-        REQUIRE(status == 0 || status == ROUSE_ECANCELED);
+        /* Another lane may have ended the race while this read was parked. */
+        if (status == ROUSE_EOF && atomic_load(&shared->over)) status = 0;
+        if (status && !EXPECT_STATUS(status, ROUSE_ECANCELED)) test_stop();
         EXPECT_STATUS(rouse_scope_close(scope, status), status ? ROUSE_EDEADLINE : 0);
         ++*(status ? &shared->timed_out : &shared->won);
     }

@@ -69,8 +69,5 @@ function(rouse_add_suite name)
   foreach(symbol IN LISTS suite_WRAP)
     target_link_options(${target} PRIVATE "LINKER:--wrap=${symbol}")
   endforeach()
-  if(NOT EXISTS "${PROJECT_SOURCE_DIR}/net") # until the library can be linked
-    set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON)
-  endif()
   rouse_add_suite_run(${name} ${name} ARGUMENTS ${suite_ARGUMENTS} ENVIRONMENT ${suite_ENVIRONMENT})
 endfunction()
