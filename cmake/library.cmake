@@ -28,11 +28,6 @@ if(NOT ROUSE_HAS_EPOLL IN_LIST features)
   list(FILTER sources EXCLUDE REGEX "/platform/posix/epoll[^/]*$")
 endif()
 
-if(NOT sources) # until the first source lands
-  file(CONFIGURE OUTPUT empty.c CONTENT "typedef int rouse_empty;\n")
-  set(sources "${PROJECT_BINARY_DIR}/empty.c")
-endif()
-
 add_library(rouse ${sources})
 add_library(rouse::rouse ALIAS rouse)
 rouse_own_target(rouse)
