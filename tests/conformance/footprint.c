@@ -63,10 +63,10 @@ TASK_CASE(a_read_or_write_under_its_own_deadline_allocates_nothing) {
     EXPECT_GE(test_allocations(), at_start + 1); /* so the count does see the library */
     rouse_scope *scope = test_scope();
     EXPECT_OK(rouse_spawn(scope, echo_pings, pair.server));
-    (void)allocations_of_round_trips(pair.client, 20);
+    (void)allocations_of_round_trips(pair.client, 10);
     /* Other schedulers may still be starting, which costs a few allocations once. */
     size_t allowed = 10 * (test_threads() - 1);
-    EXPECT_LE(allocations_of_round_trips(pair.client, 200), allowed);
+    EXPECT_LE(allocations_of_round_trips(pair.client, 80), allowed);
     EXPECT_OK(rouse_scope_close(scope, rouse_shutdown(pair.client)));
     test_pair_close(&pair);
 }

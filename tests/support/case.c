@@ -88,6 +88,12 @@ static bool holds_more_than(resources before) {
     return now.handles > before.handles || now.blocks > before.blocks;
 }
 
+/* The supervisor starts the timeout afresh at this line. */
+static void announce_run(const char *remark) {
+    printf(TEST_RUN_MARK "%s, threads = %zu%s\n", current_run.backend, current_run.threads, remark);
+    (void)fflush(stdout);
+}
+
 /* libuv, Winsock, OpenSSL and the resolver keep what they set up on first use. A leak differs in
    that it comes again, so a body that leaves something behind is judged by a second go. */
 static void run_body_and_check_leaks(void) {
@@ -96,6 +102,7 @@ static void run_body_and_check_leaks(void) {
     run_body();
     if (test_failures() != failures || !holds_more_than(before)) return;
 
+    announce_run(", again to tell a leak from first use");
     before = resources_held();
     run_body();
     /* A thread that was abandoned on purpose may still be on its way out. */
@@ -108,19 +115,24 @@ static void run_body_and_check_leaks(void) {
         FAIL("leaked %lld blocks of memory", (long long)(after.blocks - before.blocks));
 }
 
+static void do_nothing(void *arg) {
+    (void)arg;
+}
+
 /* Spares most cases that second go. */
 static void warm_up(void) {
     uv_loop_t loop;
     REQUIRE(uv_loop_init(&loop) == 0 && uv_loop_close(&loop) == 0);
     test_socket listener = test_socket_listen();
     test_socket_close(&listener);
+    uv_thread_t thread;
+    REQUIRE(uv_thread_create(&thread, do_nothing, NULL) == 0 && uv_thread_join(&thread) == 0);
 }
 
 START_TEST(each_run) {
     current_run = runs[_i];
     test_set_environment("ROUSE_BACKEND", current_run.backend);
-    printf(TEST_RUN_MARK "%s, threads = %zu\n", current_run.backend, current_run.threads);
-    (void)fflush(stdout);
+    announce_run("");
     size_t failures = test_failures();
     run_body_and_check_leaks();
     ck_assert_msg(test_failures() == failures, "failed on %s", current_run.backend);
