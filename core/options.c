@@ -1,4 +1,6 @@
 /* Checking rouse_options and choosing the back end. */
+#include "core/options.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,21 +14,23 @@
 #define MOST_THREADS ((size_t)1024)
 #define DEFAULT_VIRTUAL_IDLE ROUSE_MS(20)
 
-static int copy_options(rouse_options *complete, const rouse_options *given, size_t given_size) {
-    *complete = (rouse_options){0};
+int rouse_options_copy(const char *call, void *complete, size_t size, const void *given,
+                       size_t given_size) {
+    memset(complete, 0, size);
     if (!given) return 0;
     if (given_size % sizeof(size_t))
-        return rouse_fail(ROUSE_EINVAL, "options_size: %zu ends inside a field", given_size);
-    for (size_t index = sizeof *complete; index < given_size; index++)
+        return rouse_fail(ROUSE_EINVAL, "%s: a struct size of %zu ends inside a field", call,
+                          given_size);
+    for (size_t index = size; index < given_size; index++)
         if (((const char *)given)[index])
-            return rouse_fail(ROUSE_EINVAL,
-                              "options: a field is set that this rouse does not have");
-    memcpy(complete, given, given_size < sizeof *complete ? given_size : sizeof *complete);
+            return rouse_fail(ROUSE_EINVAL, "%s: a field is set that this rouse does not have",
+                              call);
+    memcpy(complete, given, given_size < size ? given_size : size);
     return 0;
 }
 
 int rouse_options_complete(rouse_options *complete, const rouse_options *given, size_t given_size) {
-    int status = copy_options(complete, given, given_size);
+    int status = rouse_options_copy("options", complete, sizeof *complete, given, given_size);
     if (status) return status;
     if (complete->flags & ~(size_t)ROUSE_VIRTUAL_CLOCK)
         return rouse_fail(ROUSE_EINVAL, "options.flags: %#zx has an unknown flag", complete->flags);
