@@ -5,11 +5,15 @@
 #define ROUSE_H
 
 #include "rouse/await.h"
+#include "rouse/buffered.h"
 #include "rouse/cleanup.h"
 #include "rouse/clock.h"
+#include "rouse/copy.h"
+#include "rouse/driver.h"
 #include "rouse/dump.h"
 #include "rouse/fetch.h"
 #include "rouse/guest.h"
+#include "rouse/pair.h"
 #include "rouse/report.h"
 #include "rouse/run.h"
 #include "rouse/scope.h"

@@ -5,6 +5,7 @@
 #define ROUSE_NET_STREAM_H
 
 #include "core/resident.h"
+#include "net/lookahead.h"
 #include "rouse/stream.h"
 
 typedef int (*rouse_stream_writer)(rouse_stream *stream, const void *data, size_t size,
@@ -13,7 +14,7 @@ typedef int (*rouse_stream_writer)(rouse_stream *stream, const void *data, size_
 /* Failures carry a detail. A count is at least 1 on success. */
 typedef struct {
     int (*read)(rouse_stream *stream, void *buffer, size_t capacity, size_t *count);
-    /* If it is interrupted, it wrote nothing. */
+    /* If it is interrupted, it wrote nothing. Without it, rouse_write_some is not supported. */
     rouse_stream_writer write_some;
     /* Optional, for rouse_write: as write_some, but an interruption may leave any amount written.
      */
@@ -45,9 +46,12 @@ struct rouse_stream {
     rouse_resident resident;
     rouse_stream *transport; /* the stream that this one wraps, or NULL; the kind sets it */
     rouse_stream_side reader, writer;
+    rouse_lookahead *lookahead;
+    rouse_stream **forget_on_close; /* if not NULL, a close sets this pointer to NULL */
 
     int read_end;   /* what every further read gives, once it is known */
     bool was_reset; /* in either direction */
+    bool finishing; /* rouse_finish is throwing the rest of the input away */
     bool cut_off, broken;
     enum { SHUTDOWN_NONE, SHUTDOWN_BEGUN, SHUTDOWN_DONE } shutdown;
 
@@ -63,7 +67,23 @@ void rouse_stream_init(rouse_stream *stream, const rouse_stream_kind *kind);
 int rouse_stream_try_write(rouse_stream *stream, const void *data, size_t size, size_t *count);
 void rouse_stream_end(rouse_stream *stream, bool reset);
 
-/* Between stream.c and stream_close.c: a call has left `side`. It may free the stream. */
+/* The rest is for the stream*.c files, not for kinds. */
+
+/* Fails with the status's own words as the detail. */
+int rouse_stream_refuse(const char *call, int status);
+
+/* Begins a call, and on success makes it the stream's one reader until rouse_stream_leave. */
+int rouse_stream_enter_reader(rouse_stream *stream, const char *call);
+
+/* One read from the kind, past the lookahead, by the stream's reader. */
+int rouse_stream_receive(rouse_stream *stream, const char *call, void *buffer, size_t capacity,
+                         size_t *count);
+
+/* A fast peer can take or give a huge amount without one wait, so each part of a call counts as a
+   call of its own: other tasks get their turn, and a cancel or a close is noticed. */
+int rouse_stream_begin_next_part(rouse_stream *stream, const char *call);
+
+/* A call has left `side`. It may free the stream. */
 void rouse_stream_leave(rouse_stream *stream, rouse_stream_side *side);
 
 #endif

@@ -1,5 +1,7 @@
 /* A stream's life: whose it is, and how it ends. A close only marks it and wakes its calls. The
  * last call to leave closes the transport, since until then the OS may hold their buffers. */
+#include <stdlib.h>
+
 #include "core/detail.h"
 #include "core/scope.h"
 #include "net/stream.h"
@@ -18,6 +20,7 @@ static void finish_closing(rouse_stream *stream) {
     }
     if (!stream->abandoned) return;
     rouse_resident_destroy(&stream->resident);
+    free(stream->lookahead);
     stream->kind->destroy(stream);
 }
 
@@ -58,9 +61,13 @@ void rouse_stream_init(rouse_stream *stream, const rouse_stream_kind *kind) {
     rouse_resident_init(&stream->resident, &resident_type);
 }
 
+static void give_up(rouse_stream *stream, unsigned how) {
+    if (stream->forget_on_close) *stream->forget_on_close = NULL;
+    rouse_resident_end(&stream->resident, END_FREE | how);
+}
+
 void rouse_stream_end(rouse_stream *stream, bool reset) {
-    if (!stream) return;
-    rouse_resident_end(&stream->resident, reset ? END_FREE | END_RESET : END_FREE);
+    if (stream) give_up(stream, reset ? END_RESET : 0);
 }
 
 void rouse_abort(rouse_stream *stream) {
@@ -72,7 +79,7 @@ void rouse_close(rouse_stream *stream) {
     rouse_task *task = rouse_current_task();
     if (task) rouse_scheduler_read_mail(task->scheduler);
     bool cancelled = task && task->scope->cause;
-    rouse_resident_end(&stream->resident, cancelled ? END_FREE | END_WHILE_CANCELLED : END_FREE);
+    give_up(stream, cancelled ? END_WHILE_CANCELLED : 0);
 }
 
 int rouse_stream_hand_over(rouse_stream *stream) {

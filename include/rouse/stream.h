@@ -30,6 +30,12 @@ typedef struct rouse_stream rouse_stream;
 ROUSE_API ROUSE_MUST_USE int rouse_read(rouse_stream *stream, void *buffer, size_t capacity,
                                         size_t *count);
 
+/** Waits until a read would not: gives 0 when there is data, or the end or a reset to report.
+ *
+ * It takes nothing, so the next read of any kind finds what it found. While it waits it is the
+ * stream's one reader. Any other failure is that of rouse_read. */
+ROUSE_API ROUSE_MUST_USE int rouse_wait_readable(rouse_stream *stream);
+
 /** Writes all `size` bytes. `data` is the caller's again on return, whatever the status.
  *
  * A write that is interrupted after it began breaks the stream, because Windows cannot say how
@@ -39,7 +45,8 @@ ROUSE_API ROUSE_MUST_USE int rouse_write(rouse_stream *stream, const void *data,
 
 /** Waits until at least one of `size` bytes can be written, and says how many were.
  *
- * If it is interrupted it wrote nothing, and the stream is not broken: write the rest later. */
+ * If it is interrupted it wrote nothing, and the stream is not broken: write the rest later. Until
+ * a later write succeeds, the stream counts as cut off. */
 ROUSE_API ROUSE_MUST_USE int rouse_write_some(rouse_stream *stream, const void *data, size_t size,
                                               size_t *count);
 
@@ -49,6 +56,13 @@ ROUSE_API ROUSE_MUST_USE int rouse_write_some(rouse_stream *stream, const void *
  * second shutdown gives 0, and a write after one ROUSE_ECLOSED. */
 ROUSE_API ROUSE_MUST_USE int rouse_shutdown(rouse_stream *stream);
 
+/** Ends the stream gracefully: shuts it down, reads and drops input until the peer has ended its
+ * side too, and closes it. So no unread input makes the OS reset what was written.
+ *
+ * It frees the stream whatever the result, as rouse_close does, and gives the first failure on the
+ * way. The peer decides how long it takes, so call it under a deadline. NULL gives 0. */
+ROUSE_API ROUSE_MUST_USE int rouse_finish(rouse_stream *stream);
+
 /** Resets the connection and wakes the calls parked on it. Until rouse_close, which is still
  * needed, calls give ROUSE_ECLOSED. Use it to stop a task that will call again. */
 ROUSE_API void rouse_abort(rouse_stream *stream);
@@ -57,7 +71,7 @@ ROUSE_API void rouse_abort(rouse_stream *stream);
  *
  * It resets the connection if the stream is cut off, or if the calling task's scope is cancelled
  * and no shutdown has succeeded. Otherwise it ends the stream in good order, though with unread
- * input the OS resets: to be sure of delivery, shut down and read to the end first.
+ * input the OS resets: to be sure of delivery, use rouse_finish.
  *
  * Parked calls wake with their result if they had won, else with ROUSE_ECLOSED. The socket is
  * closed by the time the last of them has returned; at once, if there is none. */
