@@ -1,0 +1,23 @@
+# Everything but main.c is an object library, so that tests can call its parts or link it anew.
+file(GLOB sources CONFIGURE_DEPENDS */*.c settings.c)
+if(WIN32)
+  list(FILTER sources EXCLUDE REGEX "_(posix|linux|bsd)\\.c$")
+elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  list(FILTER sources EXCLUDE REGEX "_(win32|bsd)\\.c$")
+else()
+  list(FILTER sources EXCLUDE REGEX "_(win32|linux)\\.c$")
+endif()
+
+add_library(rouse_repro_objects OBJECT ${sources})
+rouse_own_target(rouse_repro_objects)
+target_include_directories(rouse_repro_objects PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(rouse_repro_objects PUBLIC rouse::rouse rouse_libuv)
+if(WIN32)
+  target_link_libraries(rouse_repro_objects PUBLIC ws2_32 mswsock iphlpapi shell32)
+else()
+  target_link_libraries(rouse_repro_objects PUBLIC Threads::Threads)
+endif()
+
+add_executable(rouse-repro main.c)
+rouse_own_target(rouse-repro)
+target_link_libraries(rouse-repro PRIVATE rouse_repro_objects)

@@ -1,0 +1,50 @@
+#include "base/files.h"
+
+#include <uv.h>
+
+static int open_file(const char *path, int flags) {
+    uv_fs_t request;
+    int file = uv_fs_open(NULL, &request, path, flags, 0666, NULL);
+    uv_fs_req_cleanup(&request);
+    return file;
+}
+
+static int close_file(int file, int status) {
+    uv_fs_t request;
+    int closed = uv_fs_close(NULL, &request, file, NULL);
+    uv_fs_req_cleanup(&request);
+    return status < 0 ? status : closed;
+}
+
+int file_read(const char *path, size_t limit, struct text *content) {
+    int file = open_file(path, UV_FS_O_RDONLY);
+    if (file < 0) return file;
+    int count = 0;
+    do {
+        char chunk[8192];
+        uv_buf_t buffer = uv_buf_init(chunk, sizeof chunk);
+        uv_fs_t request;
+        count = uv_fs_read(NULL, &request, file, &buffer, 1, -1, NULL);
+        uv_fs_req_cleanup(&request);
+        if (count > 0) text_append(content, chunk, (size_t)count);
+    } while (count > 0 && content->size <= limit);
+    return close_file(file, count);
+}
+
+int file_write(const char *path, const struct text *content) {
+    int file = open_file(path, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_TRUNC);
+    if (file < 0) return file;
+    int count = 0;
+    for (size_t done = 0; done < content->size && count >= 0; done += (size_t)count) {
+        uv_buf_t buffer = uv_buf_init(content->data + done, (unsigned)(content->size - done));
+        uv_fs_t request;
+        count = uv_fs_write(NULL, &request, file, &buffer, 1, -1, NULL);
+        uv_fs_req_cleanup(&request);
+    }
+    return close_file(file, count);
+}
+
+int file_check_writable(const char *path) {
+    int file = open_file(path, UV_FS_O_WRONLY | UV_FS_O_CREAT);
+    return file < 0 ? file : close_file(file, 0);
+}

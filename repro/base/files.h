@@ -1,0 +1,13 @@
+/* Whole files by UTF-8 path. Failures are libuv error codes. */
+#ifndef REPRO_FILES_H
+#define REPRO_FILES_H
+
+#include "base/text.h"
+
+/* Stops reading once `content` holds more than `limit` bytes. */
+int file_read(const char *path, size_t limit, struct text *content);
+int file_write(const char *path, const struct text *content);
+/* Finds out whether file_write could open `path`, and keeps what the file holds. */
+int file_check_writable(const char *path);
+
+#endif

@@ -1,0 +1,144 @@
+/* Sorts the evidence, and judges a program that came to an end. */
+#include "diagnosis/finding.h"
+
+#include <inttypes.h>
+
+static bool exited_cleanly(const struct evidence *evidence) {
+    return evidence->exit.status == 0 && evidence->exit.signal_number == 0;
+}
+
+static struct finding never_connected(const struct evidence *evidence) {
+    const char *deed = evidence->is_server ? "listening" : "connecting";
+    const char *fix = "Check that the program takes its address from {host} and {port}, and read "
+                      "its stderr. If it is only slow to start, raise --startup.";
+    if (evidence->had_neighbour)
+        return with_fix(found(evidence->exit.at_ms ? DIAGNOSIS_CRASHED : DIAGNOSIS_UNDETERMINED,
+                              "the server took no more connections after one misbehaved"),
+                        "Keep one client's error from ending the server.");
+    if (!evidence->exit.at_ms)
+        return with_fix(
+            found(evidence->load == LOAD_SPINNING ? DIAGNOSIS_SPINNING : DIAGNOSIS_UNDETERMINED,
+                  "the program used up its start-up time without %s", deed),
+            fix);
+    if (evidence->want == WANT_TIMEOUT && !evidence->is_server && !exited_cleanly(evidence) &&
+        evidence->exit.at_ms - evidence->started_ms >= evidence->timeout_ms)
+        return nothing_shown("the program's timeout ran out before it connected: raise --timeout");
+    return with_fix(found(DIAGNOSIS_UNDETERMINED,
+                          "the program exited with status %" PRId64 " without %s",
+                          evidence->exit.status, deed),
+                    fix);
+}
+
+static struct finding lost_at(const struct evidence *evidence, const char *what, const char *fix) {
+    int64_t offset = evidence->peer.copy.matched;
+    struct finding finding = found(DIAGNOSIS_DATA_LOST, "the %s %s at offset %" PRId64,
+                                   evidence->is_server ? "reply" : "output", what, offset);
+    finding.offset = offset;
+    return fix ? with_fix(finding, fix) : finding;
+}
+
+static struct finding wrong_bytes(const struct evidence *evidence) {
+    const struct copy_facts *copy = &evidence->peer.copy;
+    if (copy->wanted_size && copy->got[0] == '\r' && copy->wanted[0] == '\n')
+        return lost_at(evidence, "has CR LF in place of LF", "Put stdout in binary mode.");
+    if (evidence->is_server)
+        return lost_at(evidence, "differs from what was sent",
+                       "Send back exactly the bytes read, and finish every short write.");
+    if (!copy->wanted_size)
+        return lost_at(evidence, "goes on after the stream has ended,",
+                       "Write each byte once and nothing else to stdout: messages go to stderr.");
+    return lost_at(evidence, "differs from the stream",
+                   "Keep the bytes of a read that finished as it was cancelled, write as many as "
+                   "each read gave, and send messages to stderr.");
+}
+
+static struct finding whole_or_lost(const struct evidence *evidence, int64_t wanted_bytes) {
+    if (evidence->peer.copy.matched >= wanted_bytes) return (struct finding){0};
+    return lost_at(evidence, "stops short",
+                   evidence->is_server ? "A client's half-close ends only its own direction: "
+                                         "write the whole reply before closing."
+                                       : NULL);
+}
+
+static struct finding unmet_expectation(const struct evidence *evidence) {
+    return with_fix(found(DIAGNOSIS_UNDETERMINED,
+                          "the program ended its stream without sending what line %d of the "
+                          "script expects",
+                          evidence->peer.expecting_line),
+                    "Compare that line with what the program sends.");
+}
+
+static struct finding judge_success(const struct evidence *evidence) {
+    if (exited_cleanly(evidence)) return whole_or_lost(evidence, evidence->wanted_bytes);
+    if (evidence->fin_lay_unread)
+        return found(DIAGNOSIS_EOF_MISSED,
+                     "the FIN lay unread until the program gave up with status %" PRId64,
+                     evidence->exit.status);
+    struct finding finding =
+        found(DIAGNOSIS_UNDETERMINED, "the program exited with status %" PRId64 " %s",
+              evidence->exit.status,
+              evidence->peer.ending == ENDING_NONE ? "while the stream was open and healthy"
+                                                   : "although the stream ended in good order");
+    finding.possible = POSSIBLY(DIAGNOSIS_CRASHED) | POSSIBLY(DIAGNOSIS_EOF_MISSED);
+    return with_fix(finding, "Read the program's stderr. It must exit 0 at a clean end of stream.");
+}
+
+static struct finding false_success(const struct evidence *evidence) {
+    const struct peer_facts *peer = &evidence->peer;
+    if (peer->ending == ENDING_RESET && evidence->resets_blur)
+        return nothing_shown("Wine can report a reset as a clean end of stream");
+    if (peer->ending != ENDING_NONE)
+        return found(DIAGNOSIS_TRUNCATION_HIDDEN, "the peer %s, and the program exited 0",
+                     peer->ending == ENDING_RESET ? "reset the connection" : "cut its reply short");
+    if (evidence->want == WANT_TIMEOUT &&
+        evidence->exit.at_ms - evidence->started_ms >= evidence->timeout_ms)
+        return found(DIAGNOSIS_TRUNCATION_HIDDEN,
+                     "the stream never ended, and the program exited 0 after its timeout");
+    return with_fix(one_of(POSSIBLY(DIAGNOSIS_DATA_LOST) | POSSIBLY(DIAGNOSIS_TRUNCATION_HIDDEN),
+                           "the program exited 0 while the stream was still open"),
+                    "Keep reading until a read gives 0.");
+}
+
+static struct finding judge_timeout(const struct evidence *evidence) {
+    const struct peer_facts *peer = &evidence->peer;
+    int64_t lasted_ms = evidence->exit.at_ms - evidence->started_ms;
+    if (lasted_ms < evidence->timeout_ms * 9 / 10)
+        return with_fix(found(DIAGNOSIS_UNDETERMINED,
+                              "the program gave up after %" PRId64
+                              " ms, before its timeout of %" PRId64 " ms",
+                              lasted_ms, evidence->timeout_ms),
+                        "Read the program's stderr. {timeout_ms} is in milliseconds.");
+    if (evidence->wanted_bytes >= 0) return whole_or_lost(evidence, evidence->wanted_bytes);
+    /* Closing on unread bytes makes a reset, so after a FIN the program had read all it got. */
+    bool read_it_all = peer->other_ending == ENDING_HALF_CLOSE && !evidence->resets_blur &&
+                       evidence->exit.at_ms - peer->last_send_ms >= evidence->timeout_ms / 2;
+    return whole_or_lost(evidence, read_it_all ? peer->sent : 0);
+}
+
+static struct finding judge_client(const struct evidence *evidence) {
+    if (evidence->want == WANT_SUCCESS) return judge_success(evidence);
+    if (exited_cleanly(evidence)) return false_success(evidence);
+    if (evidence->failure_status && evidence->exit.status != evidence->failure_status)
+        return found(DIAGNOSIS_UNDETERMINED, "the program reported the wrong kind of failure");
+    if (evidence->want == WANT_TIMEOUT) return judge_timeout(evidence);
+    return whole_or_lost(evidence, evidence->wanted_bytes);
+}
+
+static struct finding judge_server(const struct evidence *evidence) {
+    if (evidence->exit.at_ms && !exited_cleanly(evidence))
+        return found(DIAGNOSIS_CRASHED, "the server exited with status %" PRId64,
+                     evidence->exit.status);
+    if (evidence->peer.ending == ENDING_CLOSE && evidence->program_socket.state == SOCKET_UNKNOWN)
+        return nothing_shown("the kernel's TCP table cannot be read here");
+    return whole_or_lost(evidence, evidence->wanted_bytes);
+}
+
+struct finding diagnose(const struct evidence *evidence) {
+    const char *crash = system_crash_name(evidence->exit.status, evidence->exit.signal_number);
+    if (crash) return found(DIAGNOSIS_CRASHED, "the program died of %s", crash);
+    if (!evidence->peer.connected_ms) return never_connected(evidence);
+    if (evidence->hung) return diagnose_hang(evidence);
+    if (evidence->peer.expecting_line) return unmet_expectation(evidence);
+    if (evidence->peer.copy.differs) return wrong_bytes(evidence);
+    return evidence->is_server ? judge_server(evidence) : judge_client(evidence);
+}

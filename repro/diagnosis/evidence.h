@@ -1,0 +1,63 @@
+/* Everything that a diagnosis may rest on. The name of the case is deliberately not here. */
+#ifndef REPRO_EVIDENCE_H
+#define REPRO_EVIDENCE_H
+
+#include "peer/peer.h"
+#include "system/system.h"
+
+struct exit_facts {
+    int64_t at_ms; /* 0 while the program runs */
+    int64_t status;
+    int signal_number;
+};
+
+enum load {
+    LOAD_IDLE,
+    LOAD_UNSURE, /* too much CPU for a wait, too little for a loop */
+    LOAD_SPINNING
+};
+
+/* A probe changes one thing for a program that already hangs, to see what it was waiting for. */
+enum probe {
+    PROBE_NONE,
+    PROBE_LINE,     /* a read that its timeout left parked still takes data */
+    PROBE_RESET,    /* a reader that slept through the FIN gets a new event */
+    PROBE_NEIGHBOUR /* a server is rid of its other, stalled connection */
+};
+enum reaction { REACTION_UNSEEN, REACTION_NONE, REACTION_WENT_ON };
+
+struct evidence {
+    /* What was asked of the program. */
+    bool is_server;
+    enum want want;
+    int64_t timeout_ms;
+    int64_t wanted_bytes;   /* that its copy must hold; -1: no fixed number */
+    int64_t failure_status; /* the one exit status that reports a failure; 0: any other than 0 */
+    bool resets_blur;
+
+    /* What happened. */
+    int64_t started_ms;
+    struct peer_facts peer; /* all 0 if there never was a connection */
+    bool had_neighbour;     /* the server took another connection first */
+    struct exit_facts exit;
+    bool hung;
+    struct socket_row program_socket; /* when last seen */
+    struct socket_row peer_socket;
+    bool fin_lay_unread;  /* at the last two looks */
+    bool released_socket; /* it held the socket once, and is known to have closed it */
+    enum load load;
+    int64_t cpu_ms; /* within the last window_ms of the hang */
+    int64_t window_ms;
+    enum probe probe;
+    enum reaction reaction;
+};
+
+/* The FIN has arrived, and the count of unread bytes cannot say whether the program knows: Linux
+   takes a FIN off the count as soon as a read takes the data in front of it. */
+static inline bool fin_may_be_unseen(const struct evidence *evidence) {
+    struct socket_row row = evidence->program_socket;
+    return row.state == SOCKET_CLOSE_WAIT &&
+           (row.unread < 0 || (row.unread == 0 && !evidence->peer.ended_alone));
+}
+
+#endif

@@ -1,0 +1,67 @@
+#include "diagnosis/finding.h"
+
+#include <stdio.h>
+
+static const struct {
+    const char *name;
+    const char *fix;
+} diagnoses[] = {
+    [DIAGNOSIS_NONE] = {NULL, NULL},
+    [DIAGNOSIS_PEER_OPEN] = {"peer-open",
+                             "Fix the other side: it must call shutdown(SHUT_WR), or close every "
+                             "copy of its socket. Give the read a deadline all the same."},
+    [DIAGNOSIS_EOF_MISSED] = {"eof-missed",
+                              "Keep reading until a read gives 0 or would block: a short read "
+                              "does not mean drained. Re-arm one-shot registrations after every "
+                              "event, and block on nothing else between reads."},
+    [DIAGNOSIS_DEADLINE_MISSED] = {"deadline-missed",
+                                   "Apply the timeout to every read, not only the first, and "
+                                   "check its unit. On Windows, cancel the pending read with "
+                                   "CancelIoEx before waiting for it."},
+    [DIAGNOSIS_STUCK_AFTER_WAKE] = {"stuck-after-wake",
+                                    "Look past the read: dump the stacks and find the full "
+                                    "channel, lock, join or open handle that holds the program."},
+    [DIAGNOSIS_DATA_LOST] = {"data-lost",
+                             "Read to the end of the stream, keep the bytes of a read that "
+                             "finished as it was cancelled, and flush stdout on every way out."},
+    [DIAGNOSIS_TRUNCATION_HIDDEN] =
+        {"truncation-hidden", "Only a read that gives 0 is a clean end. Treat ECONNRESET, "
+                              "any other error and a timeout as failures, and exit non-zero."},
+    [DIAGNOSIS_SPINNING] = {"spinning",
+                            "Leave the loop when a read gives 0 or an error, and stop polling the "
+                            "socket then: it stays readable for ever."},
+    [DIAGNOSIS_CRASHED] = {"crashed", "Read the program's stderr, or replay the case with a "
+                                      "debugger or a sanitizer."},
+    [DIAGNOSIS_UNDETERMINED] = {"undetermined",
+                                "Compare with the other cases, read the program's stderr, and "
+                                "dump its stacks while the case replays."}};
+
+const char *diagnosis_name(enum diagnosis diagnosis) {
+    return diagnoses[diagnosis].name;
+}
+
+struct finding found(enum diagnosis diagnosis, const char *format, ...) {
+    struct finding finding = {.diagnosis = diagnosis, .fix = diagnoses[diagnosis].fix};
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(finding.summary, sizeof finding.summary, format, arguments);
+    va_end(arguments);
+    return finding;
+}
+
+struct finding one_of(unsigned possible, const char *summary) {
+    struct finding finding = found(DIAGNOSIS_UNDETERMINED, "%s", summary);
+    finding.possible = possible;
+    return finding;
+}
+
+struct finding nothing_shown(const char *reason) {
+    struct finding finding = found(DIAGNOSIS_NONE, "%s", reason);
+    finding.shows_nothing = true;
+    return finding;
+}
+
+struct finding with_fix(struct finding finding, const char *fix) {
+    finding.fix = fix;
+    return finding;
+}

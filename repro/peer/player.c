@@ -1,0 +1,208 @@
+/* The steps of a script. Each returns false if the script cannot go on after it. */
+#include "peer/player.h"
+
+#include "base/clock.h"
+#include "system/system.h"
+
+#include <string.h>
+
+enum { SETTLE_LIMIT_MS = 3000, SETTLE_BLIND_LIMIT_MS = 1000, SETTLE_TABLE_EVERY_MS = 50 };
+
+/* From 0 to `bound` - 1, by a linear congruential generator's high bits. */
+static int64_t random_below(struct peer *peer, int64_t bound) {
+    peer->random = peer->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    return (int64_t)(peer->random >> 33) % bound;
+}
+
+static void count_as_progress(struct peer *peer, int64_t at_ms) {
+    if (!peer->facts.endless) peer->facts.progress_ms = at_ms;
+}
+
+static bool rest(struct peer *peer, int64_t duration_ms) {
+    int64_t until_ms = now_ms() + duration_ms;
+    count_as_progress(peer, until_ms);
+    while (player_may_continue(peer)) {
+        if (now_ms() >= until_ms) return true;
+        player_wait(peer, false, until_ms - now_ms());
+    }
+    return false;
+}
+
+static bool play_pause(struct peer *peer, int64_t duration_ms) {
+    if (peer->setup.seed) duration_ms = duration_ms / 2 + random_below(peer, duration_ms + 1);
+    return rest(peer, duration_ms);
+}
+
+static bool play_send(struct peer *peer, const struct step *step, bool before_fin) {
+    int64_t splits = peer->setup.seed ? random_below(peer, 4) : 0;
+    for (int64_t done = 0; done < step->amount;) {
+        int64_t size = smaller(step->amount - done, PLAYER_CHUNK_SIZE);
+        bool split = splits-- > 0 && size > 1;
+        if (split) size = 1 + random_below(peer, size - 1);
+        step_bytes(step, done, peer->facts.sent, peer->chunk, (size_t)size);
+        done += size;
+        if (!player_transmit(peer, peer->chunk, (size_t)size, before_fin && done == step->amount))
+            return false;
+        if (split && !rest(peer, random_below(peer, 3))) return false;
+    }
+    return true;
+}
+
+/* Waits until the program has read what was sent, as its output or the kernel's table shows. */
+static bool play_settle(struct peer *peer) {
+    int64_t started_ms = now_ms();
+    int64_t looked_ms = started_ms;
+    int64_t limit_ms = system_counts_unread() ? SETTLE_LIMIT_MS : SETTLE_BLIND_LIMIT_MS;
+    while (!peer->settle_gave_up && peer_facts(peer).copy.seen < peer->facts.sent) {
+        if (now_ms() - looked_ms >= SETTLE_TABLE_EVERY_MS && system_counts_unread()) {
+            struct socket_row row =
+                system_socket_row(peer->wire.remote_port, peer->wire.local_port);
+            if (row.unread == 0 || row.state == SOCKET_GONE) break;
+
+            looked_ms = now_ms();
+        }
+        peer->settle_gave_up = now_ms() - started_ms >= limit_ms;
+        if (!rest(peer, 5)) return false;
+    }
+    if (!peer->settle_gave_up) peer->known_read = peer->facts.sent;
+    return true;
+}
+
+static bool consume_text(struct text *input, const struct text *wanted) {
+    size_t at = 0;
+    for (; at + wanted->size <= input->size; at++) {
+        if (memcmp(input->data + at, wanted->data, wanted->size) != 0) continue;
+        text_drop_front(input, at + wanted->size);
+        return true;
+    }
+    text_drop_front(input, at);
+    return false;
+}
+
+static bool consume(struct peer *peer, const struct step *step, int64_t *bytes_left) {
+    if (step->text.size) return consume_text(&peer->input, &step->text);
+    int64_t count = (int64_t)peer->input.size;
+    if (step->kind == STEP_EXPECT) count = smaller(count, *bytes_left);
+    text_drop_front(&peer->input, (size_t)count);
+    if (step->kind == STEP_EXPECT_EOF) return peer->facts.other_ending == ENDING_HALF_CLOSE;
+    if (count > 0) count_as_progress(peer, now_ms());
+    *bytes_left -= count;
+    return *bytes_left == 0;
+}
+
+static bool play_expect(struct peer *peer, const struct step *step) {
+    int64_t bytes_left = step->amount;
+    peer->deaf = false;
+    peer->facts.expecting_line = step->line;
+    while (!consume(peer, step, &bytes_left)) {
+        if (peer->facts.other_ending != ENDING_NONE || !player_may_continue(peer)) return false;
+        player_wait(peer, false, INT64_MAX);
+    }
+    peer->facts.expecting_line = 0;
+    count_as_progress(peer, now_ms());
+    if (step->kind == STEP_EXPECT) player_note(peer, "peer got what it expected");
+    return true;
+}
+
+static bool play_echo(struct peer *peer) {
+    peer->deaf = false;
+    while (peer->input.size || peer->facts.other_ending == ENDING_NONE) {
+        size_t size = (size_t)smaller((int64_t)peer->input.size, PLAYER_CHUNK_SIZE);
+        memcpy(peer->chunk, text_string(&peer->input), size);
+        text_drop_front(&peer->input, size);
+        if (!player_may_continue(peer) || !player_transmit(peer, peer->chunk, size, false))
+            return false;
+        if (!size) player_wait(peer, false, INT64_MAX);
+    }
+    return true;
+}
+
+static bool play_ending(struct peer *peer, enum ending ending) {
+    struct peer_facts *facts = &peer->facts;
+    player_receive(peer); /* unread input would turn a close into a reset */
+    count_as_progress(peer, now_ms());
+    if (facts->ending == ENDING_NONE) {
+        facts->ending = ending;
+        facts->ended_ms = now_ms();
+        facts->ended_alone =
+            peer->known_read == facts->sent || peer_facts(peer).copy.seen == facts->sent;
+    }
+    facts->closed = ending != ENDING_HALF_CLOSE;
+    (void)player_sync(peer); /* first, so that the program's reaction never seems to come earlier */
+    if (ending == ENDING_HALF_CLOSE) {
+        player_note(peer, "peer half-closed");
+        peer->wire.operations.half_close(&peer->wire);
+    } else if (ending == ENDING_CLOSE) {
+        player_note(peer, "peer closed");
+        peer->wire.operations.close(&peer->wire);
+    } else {
+        player_note(peer, "peer reset the connection");
+        peer->wire.operations.reset(&peer->wire);
+    }
+    return true;
+}
+
+static bool play_stall(struct peer *peer) {
+    if (peer->facts.ending != ENDING_NONE) return true;
+    peer->facts.endless = true;
+    player_note(peer, "peer fell silent");
+    while (player_may_continue(peer))
+        player_wait(peer, false, INT64_MAX);
+    return false;
+}
+
+static bool fin_comes_next(struct cursor ahead) {
+    const struct step *next = cursor_next(&ahead);
+    return next && (next->kind == STEP_HALF_CLOSE || next->kind == STEP_CLOSE);
+}
+
+static bool play_step(struct peer *peer, const struct step *step, const struct cursor *cursor) {
+    switch (step->kind) {
+    case STEP_SEND: return play_send(peer, step, fin_comes_next(*cursor));
+    case STEP_EXPECT:
+    case STEP_EXPECT_EOF: return play_expect(peer, step);
+    case STEP_ECHO: return play_echo(peer);
+    case STEP_PAUSE: return play_pause(peer, step->amount);
+    case STEP_SETTLE: return play_settle(peer);
+    case STEP_HALF_CLOSE: return play_ending(peer, ENDING_HALF_CLOSE);
+    case STEP_CLOSE: return play_ending(peer, ENDING_CLOSE);
+    case STEP_RESET: return play_ending(peer, ENDING_RESET);
+    case STEP_STALL: return play_stall(peer);
+    default: peer->deaf = step->kind == STEP_STOP_READING; return true;
+    }
+}
+
+static void send_parting_line(struct peer *peer) {
+    const struct step line = {.kind = STEP_SEND, .amount = NUMBERED_LINE_SIZE};
+    peer->facts.endless = false;
+    peer->facts.released = true;
+    peer->facts.expecting_line = 0;
+    peer->in_run = false;
+    uv_mutex_lock(&peer->mutex);
+    peer->check.parting_offset = peer->facts.sent;
+    uv_mutex_unlock(&peer->mutex);
+    (void)play_send(peer, &line, false);
+}
+
+void player_run(void *argument) {
+    struct peer *peer = argument;
+    struct peer_facts *facts = &peer->facts;
+    struct cursor cursor = {.script = peer->setup.script};
+    for (const struct step *step; (step = cursor_next(&cursor)) != NULL;) {
+        facts->endless = cursor_is_endless(&cursor);
+        if (!play_step(peer, step, &cursor)) break;
+    }
+    enum order order = player_sync(peer);
+    if (order != ORDER_STOP && facts->other_ending != ENDING_RESET) {
+        if (facts->endless && order != ORDER_PLAY) send_parting_line(peer);
+        if (facts->expecting_line) (void)play_ending(peer, ENDING_CLOSE);
+    }
+    facts->finished = order != ORDER_STOP || facts->other_ending == ENDING_RESET;
+    while ((order = player_sync(peer)) != ORDER_STOP) {
+        if (order == ORDER_HALF_CLOSE && facts->released && facts->ending == ENDING_NONE)
+            (void)play_ending(peer, ENDING_HALF_CLOSE);
+        player_wait(peer, false, INT64_MAX);
+    }
+    player_receive(peer);
+    (void)player_sync(peer);
+}

@@ -1,0 +1,114 @@
+/* How the peer's thread waits, receives and sends. */
+#include "base/clock.h"
+#include "peer/player.h"
+
+#include <inttypes.h>
+
+enum { ORDER_CHECK_MS = 25, INPUT_LIMIT = 1 << 20 };
+
+enum order player_sync(struct peer *peer) {
+    uv_mutex_lock(&peer->mutex);
+    peer->published = peer->facts;
+    enum order order = peer->order;
+    uv_mutex_unlock(&peer->mutex);
+    return order;
+}
+
+bool player_may_continue(struct peer *peer) {
+    enum order order = player_sync(peer);
+    if (order == ORDER_STOP || peer->facts.other_ending == ENDING_RESET) return false;
+    return order == ORDER_PLAY || !peer->facts.endless;
+}
+
+void player_note(struct peer *peer, const char *what) {
+    timeline_add(&peer->timeline, now_ms(), "%s", what);
+    peer->in_run = false;
+}
+
+static void note_other_ending(struct peer *peer, enum wire_status status) {
+    struct peer_facts *facts = &peer->facts;
+    if (facts->ending == ENDING_NONE) facts->other_ended_first = true;
+    facts->other_ending = status == WIRE_EOF ? ENDING_HALF_CLOSE : ENDING_RESET;
+    player_note(peer, status == WIRE_EOF ? "peer got the program's FIN" : "peer got a reset");
+}
+
+static bool keeps_input(const struct peer *peer) {
+    return peer->setup.script->keeps_input && !peer->facts.finished && !peer->facts.endless;
+}
+
+static bool is_listening(const struct peer *peer) {
+    return !peer->deaf && !peer->facts.closed && peer->facts.other_ending == ENDING_NONE &&
+           (!keeps_input(peer) || peer->input.size < INPUT_LIMIT);
+}
+
+/* An echo is progress only while it is right, or a babbling program would never be stopped. */
+static void check_echo(struct peer *peer, const char *data, size_t size) {
+    peer_check_copy(peer, data, size);
+    struct copy_facts copy = peer_facts(peer).copy;
+    if (copy.seen <= peer->facts.sent && !peer->facts.endless)
+        peer->facts.progress_ms = larger(peer->facts.progress_ms, now_ms());
+}
+
+void player_receive(struct peer *peer) {
+    /* Bounded, so that a program that never stops sending cannot keep the peer here. */
+    for (int round = 0; round < 64 && is_listening(peer); round++) {
+        char buffer[16384];
+        size_t count = 0;
+        enum wire_status status =
+            peer->wire.operations.receive(&peer->wire, buffer, sizeof buffer, &count);
+        if (status == WIRE_AGAIN) return;
+        if (status != WIRE_OK) {
+            note_other_ending(peer, status);
+            return;
+        }
+        peer->facts.received += (int64_t)count;
+        if (keeps_input(peer)) text_append(&peer->input, buffer, count);
+        if (peer->setup.checks_echo) check_echo(peer, buffer, count);
+    }
+}
+
+void player_wait(struct peer *peer, bool to_send, int64_t limit_ms) {
+    int timeout_ms = (int)larger(smaller(limit_ms, ORDER_CHECK_MS), 0);
+    if (to_send || is_listening(peer)) {
+        peer->wire.operations.wait(&peer->wire, is_listening(peer), to_send, timeout_ms);
+        player_receive(peer);
+        return;
+    }
+    uv_mutex_lock(&peer->mutex);
+    if (peer->order != ORDER_STOP)
+        (void)uv_cond_timedwait(&peer->order_changed, &peer->mutex, (uint64_t)timeout_ms * 1000000);
+    uv_mutex_unlock(&peer->mutex);
+}
+
+static void count_sent(struct peer *peer, size_t count) {
+    struct peer_facts *facts = &peer->facts;
+    if (peer->in_run)
+        peer->timeline.count--;
+    else
+        peer->sent_before_run = facts->sent;
+    facts->sent += (int64_t)count;
+    facts->last_send_ms = now_ms();
+    if (!facts->endless) facts->progress_ms = facts->last_send_ms;
+    timeline_add(&peer->timeline, facts->last_send_ms, "peer %s %" PRId64 " bytes",
+                 peer->in_run ? "finished sending" : "sent", facts->sent - peer->sent_before_run);
+    peer->in_run = true;
+}
+
+bool player_transmit(struct peer *peer, const char *data, size_t size, bool last) {
+    while (size > 0 && player_may_continue(peer)) {
+        size_t count = 0;
+        enum wire_status status = peer->wire.operations.send(&peer->wire, data, size, last, &count);
+        peer->facts.send_blocked = status == WIRE_AGAIN;
+        if (status == WIRE_AGAIN) {
+            player_wait(peer, true, ORDER_CHECK_MS);
+        } else if (status == WIRE_OK) {
+            count_sent(peer, count);
+            data += count;
+            size -= count;
+        } else {
+            player_receive(peer); /* a reply may have got here before the reset */
+            if (peer->facts.other_ending != ENDING_RESET) note_other_ending(peer, WIRE_RESET);
+        }
+    }
+    return size == 0;
+}

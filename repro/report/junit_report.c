@@ -1,0 +1,58 @@
+#include "report/report.h"
+
+#include <inttypes.h>
+
+static void write_message(struct text *out, const char *element, const struct details *details) {
+    const char *diagnosis = diagnosis_name(details->finding.diagnosis);
+    text_format(out, "      <%s message=\"%s%s", element, diagnosis ? diagnosis : "",
+                diagnosis ? ": " : "");
+    text_add_escaped(out, ESCAPE_XML, details->finding.summary);
+    text_add(out, "\"");
+}
+
+static void write_outcome(struct text *out, const struct result *result) {
+    const char *diagnosis = diagnosis_name(diagnosis_of(result));
+    if (result->verdict == VERDICT_SKIP) {
+        write_message(out, "skipped", result->details);
+        text_add(out, "/>\n");
+    } else if (result->verdict == VERDICT_FAIL) {
+        write_message(out, "failure", result->details);
+        text_format(out, " type=\"%s\">\n", diagnosis ? diagnosis : "missed");
+        write_details(result->details, ESCAPE_XML, out);
+        text_add(out, "      </failure>\n");
+    } else if (diagnosis) {
+        text_format(out, "      <system-out>caught: %s</system-out>\n", diagnosis);
+    }
+}
+
+static void write_case(struct text *out, const struct result *result) {
+    text_add(out, "    <testcase classname=\"rouse-repro.");
+    text_add_escaped(out, ESCAPE_XML, result->backend);
+    text_add(out, "\" name=\"");
+    text_add_escaped(out, ESCAPE_XML, result->name);
+    if (result->round > 1) text_format(out, " (round %" PRId64 ")", result->round);
+    text_format(out, "\" time=\"%.3f\"%s>\n", (double)result->elapsed_ms / 1000,
+                result->details ? "" : "/");
+    if (!result->details) return;
+    write_outcome(out, result);
+    text_add(out, "    </testcase>\n");
+}
+
+static void write_counts(struct text *out, const char *opening, const struct results *results) {
+    text_format(out,
+                "%s name=\"rouse-repro\" tests=\"%zu\" failures=\"%zu\" errors=\"0\" "
+                "skipped=\"%zu\" time=\"%.3f\">\n",
+                opening, results->count, count_verdicts(results, VERDICT_FAIL),
+                count_verdicts(results, VERDICT_SKIP), (double)results->elapsed_ms / 1000);
+}
+
+void report_junit(const struct results *results, struct text *out) {
+    text_add(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
+    write_counts(out, "<testsuites", results);
+    write_counts(out, "  <testsuite", results);
+    text_format(out, "    <properties><property name=\"platform\" value=\"%s\"/></properties>\n",
+                results->platform);
+    for (size_t index = 0; index < results->count; index++)
+        write_case(out, &results->items[index]);
+    text_add(out, "  </testsuite>\n</testsuites>\n");
+}

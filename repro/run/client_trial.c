@@ -1,0 +1,70 @@
+/* The program connects, and the peer is its server. */
+#include "base/clock.h"
+#include "run/trial.h"
+#include "subjects/subjects.h"
+
+#include <string.h>
+
+static bool await_connection(struct trial *trial, struct wire *wire) {
+    while (!wire_accept(&trial->listener, wire)) {
+        if (trial->child.exit.at_ms) return false;
+        trial->evidence.hung = watchdog_barks(trial);
+        if (trial->evidence.hung || !trial_tick(trial)) return false;
+    }
+    plain_wire_operations.close(&trial->listener); /* a program that retries is refused at once */
+    timeline_add(&trial->timeline, now_ms(), "program connected");
+    return true;
+}
+
+/* From here on the subject has to read the rest of the stream, and lose none of it. */
+static void resume_if_announced(struct trial *trial) {
+    if (!trial->test_case->resumes || trial->evidence.want != WANT_TIMEOUT ||
+        !strstr(text_string(&trial->child.errors.capture.head), SUBJECT_INTERRUPTED))
+        return;
+    timeline_add(&trial->timeline, now_ms(), "program's read was interrupted");
+    trial->evidence.want = WANT_SUCCESS;
+    trial->watchdog.progress_ms = now_ms();
+    peer_release(trial->peer, true);
+}
+
+static void await_exit(struct trial *trial) {
+    struct evidence *evidence = &trial->evidence;
+    while (!trial->child.exit.at_ms && !evidence->hung && trial_tick(trial)) {
+        resume_if_announced(trial);
+        evidence->hung = !trial->child.exit.at_ms && watchdog_barks(trial);
+    }
+}
+
+static void examine_hang(struct trial *trial) {
+    trial_take_evidence(trial);
+    /* Taking evidence takes time. If the program ended meanwhile, it is evidence of no hang. */
+    child_pump(&trial->child);
+    trial->evidence.hung = !trial->child.exit.at_ms;
+    if (!trial->evidence.hung) return;
+    probe_hang(trial);
+    trial_stop_peer(trial);
+}
+
+static void examine_exit(struct trial *trial) {
+    struct evidence *evidence = &trial->evidence;
+    trial_stop_peer(trial);
+    if (trial->child.exit.at_ms) child_drain(&trial->child);
+    trial_take_evidence(trial);
+    if (evidence->want == WANT_SUCCESS && evidence->wanted_bytes < 0)
+        evidence->wanted_bytes = evidence->peer.sent;
+}
+
+void hold_client_trial(struct trial *trial) {
+    struct wire wire;
+    if (!trial_listen(trial) || !trial_start_program(trial, trial->listener.local_port)) return;
+    if (await_connection(trial, &wire)) {
+        trial->peer = trial_start_peer(trial, trial->test_case->script, &wire);
+        if (!trial->peer) return;
+        peer_check_copy(trial->peer, text_string(&trial->early_output), trial->early_output.size);
+        /* Now, since a reset takes it out of the table. Too dear for each row of the matrix. */
+        if (!trial->test_case->subject[0]) identify_program_socket(trial);
+        await_exit(trial);
+    }
+    if (trial->evidence.hung) examine_hang(trial);
+    if (!trial->evidence.hung) examine_exit(trial);
+}

@@ -1,0 +1,15 @@
+/* Turns a trial into a result. */
+#ifndef REPRO_JUDGE_H
+#define REPRO_JUDGE_H
+
+#include "run/result.h"
+#include "run/trial.h"
+
+/* A control passes by being caught, or where the evidence is thin, by not being ruled out. */
+enum verdict verdict_of(const struct finding *finding, enum diagnosis planted,
+                        bool evidence_is_full);
+/* Takes the trial's captures. */
+void judge_trial(struct trial *trial, struct result *result);
+void judge_skipped(const char *reason, struct result *result);
+
+#endif

@@ -1,0 +1,42 @@
+/* What a run hands to the report writers. */
+#ifndef REPRO_RESULT_H
+#define REPRO_RESULT_H
+
+#include "diagnosis/diagnose.h"
+#include "run/child.h"
+
+enum verdict { VERDICT_PASS, VERDICT_FAIL, VERDICT_SKIP, VERDICT_COUNT };
+
+/* Kept for every case but a plain pass. All of its text is raw: the writers escape it. */
+struct details {
+    struct finding finding;   /* for a skip, the summary is the reason */
+    struct timeline timeline; /* in milliseconds from the start of the case */
+    struct text evidence;
+    struct text replay;
+    struct capture output;
+    struct capture errors;
+    bool output_is_copy; /* of the stream, so the evidence says all there is to say of it */
+};
+
+struct result {
+    const char *name;
+    const char *backend;
+    int64_t round;          /* from 1 */
+    int64_t seed;           /* -1: none */
+    enum diagnosis planted; /* for a control */
+    enum verdict verdict;
+    int64_t elapsed_ms;
+    struct details *details; /* or NULL */
+};
+
+/* The rounds of a case are next to each other, and so are the back ends of a name. */
+struct results {
+    const char *platform;
+    struct result *items;
+    size_t count;
+    int64_t elapsed_ms;
+};
+
+void results_free(struct results *results);
+
+#endif

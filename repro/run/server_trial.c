@@ -1,0 +1,77 @@
+/* The program listens, and the peer is its client. */
+#include "base/clock.h"
+#include "run/trial.h"
+
+enum { CONNECT_EVERY_MS = 20, NEIGHBOUR_QUIET_MS = 300, LOOK_EVERY_MS = 50, LAST_BREATH_MS = 150 };
+
+static struct peer *connect_peer(struct trial *trial, int port, const struct script *script) {
+    struct wire wire;
+    while (!wire_connect(&wire, port)) {
+        if (trial->child.exit.at_ms) return NULL;
+        trial->evidence.hung = watchdog_barks(trial);
+        if (trial->evidence.hung || !trial_wait(trial, CONNECT_EVERY_MS)) return NULL;
+    }
+    timeline_add(&trial->timeline, now_ms(), "%s connected",
+                 script == trial->test_case->neighbour ? "another client" : "peer");
+    return trial_start_peer(trial, script, &wire);
+}
+
+/* Waits until the neighbour has done its worst: it is finished, silent, or unable to send. */
+static void await_neighbour(struct trial *trial) {
+    while (trial_tick(trial)) {
+        struct peer_facts facts = peer_facts(trial->neighbour);
+        if (facts.finished || facts.endless || now_ms() - facts.progress_ms > NEIGHBOUR_QUIET_MS)
+            break;
+    }
+    (void)trial_wait(trial, LAST_BREATH_MS);
+}
+
+/* The server's part is done when it has ended its own side of the connection. */
+static bool is_served(struct trial *trial) {
+    struct peer_facts facts = peer_facts(trial->peer);
+    if (facts.other_ending != ENDING_NONE) return facts.finished || facts.endless;
+    if (!facts.closed || now_ms() - trial->watchdog.looked_ms < LOOK_EVERY_MS) return false;
+    if (facts.ending == ENDING_RESET) return true;
+    struct socket_row row = look_at_program_socket(trial);
+    if (row.state != SOCKET_CLOSE_WAIT && row.state != SOCKET_ESTABLISHED) {
+        trial->evidence.program_socket = row;
+        return true;
+    }
+    (void)trial_wait(trial, LOOK_EVERY_MS);
+    return false;
+}
+
+static void await_service(struct trial *trial) {
+    struct evidence *evidence = &trial->evidence;
+    while (!evidence->hung && trial_tick(trial) && !is_served(trial)) {
+        evidence->hung = watchdog_barks(trial);
+    }
+    if (!evidence->hung) (void)trial_wait(trial, LAST_BREATH_MS); /* a dying server closes first */
+}
+
+void hold_server_trial(struct trial *trial) {
+    const struct test_case *test_case = trial->test_case;
+    struct evidence *evidence = &trial->evidence;
+    evidence->is_server = true;
+    if (!trial_listen(trial)) return;
+    int port = trial->listener.local_port;
+    /* Under the lock no other trial is between fork and exec, holding a copy of the listener. */
+    uv_mutex_lock(&trial->arena->spawn_mutex);
+    plain_wire_operations.close(&trial->listener);
+    uv_mutex_unlock(&trial->arena->spawn_mutex);
+    if (!trial_start_program(trial, port)) return;
+
+    if (test_case->neighbour) trial->neighbour = connect_peer(trial, port, test_case->neighbour);
+    if (trial->neighbour) await_neighbour(trial);
+    evidence->had_neighbour = trial->neighbour != NULL;
+    if (trial->neighbour || !test_case->neighbour)
+        trial->peer = connect_peer(trial, port, test_case->script);
+    if (trial->peer) await_service(trial);
+    if (trial->child.exit.at_ms) child_drain(&trial->child);
+    trial_take_evidence(trial);
+    /* A peer that has closed cannot wait for its reply. */
+    if (evidence->peer.closed && test_case->script->wanted_output == OUTPUT_STREAM)
+        evidence->wanted_bytes = -1;
+    if (evidence->hung) probe_hang(trial);
+    trial_stop_peer(trial);
+}

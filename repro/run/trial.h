@@ -1,0 +1,72 @@
+/* One run of one case: a program, a peer, and a watchdog over both. */
+#ifndef REPRO_TRIAL_H
+#define REPRO_TRIAL_H
+
+#include "cases/plan.h"
+#include "run/child.h"
+
+/* What the trials of a run share. */
+struct arena {
+    const struct settings *settings;
+    char own_path[4096];
+    uv_mutex_t spawn_mutex;
+    uv_mutex_t mutex; /* guards what follows */
+    bool abandoned;
+};
+
+struct watchdog {
+    int64_t progress_ms;
+    int64_t looked_ms;
+    int64_t window_start_ms; /* 0 while CPU time is not being measured */
+    struct usage usage_at_start;
+    int extensions;
+};
+
+struct trial {
+    struct arena *arena;
+    const struct test_case *test_case;
+    uint64_t seed;
+    struct text trouble; /* why the trial could not be held at all */
+    struct child child;
+    struct wire listener;
+    struct peer *peer;
+    struct peer *neighbour;
+    int64_t socket_id; /* of the program's socket, once it was seen to hold it */
+    int peer_port;
+    int program_port;
+    struct text early_output; /* written before there was a peer to check it */
+    struct watchdog watchdog;
+    struct evidence evidence;
+    struct timeline timeline;
+};
+
+/* These two fill in the evidence and the timeline, or else the trouble. */
+void hold_client_trial(struct trial *trial);
+void hold_server_trial(struct trial *trial);
+/* Kills the program and closes the sockets. */
+void trial_finish(struct trial *trial);
+
+/* For the two kinds of trial. Those that return false have set the trouble. */
+bool trial_listen(struct trial *trial);
+bool trial_start_program(struct trial *trial, int port);
+struct peer *trial_start_peer(struct trial *trial, const struct script *script, struct wire *wire);
+/* Lets a few milliseconds pass. False once the run is abandoned. */
+bool trial_tick(struct trial *trial);
+bool trial_wait(struct trial *trial, int64_t duration_ms);
+/* Records the state of things, before a probe or the clean-up changes it. */
+void trial_take_evidence(struct trial *trial);
+/* Stops the peer and adds its moments to the timeline. */
+void trial_stop_peer(struct trial *trial);
+
+/* To be called at every tick. True once the program has made no progress for the case's patience,
+   or has not connected within the start-up time. */
+bool watchdog_barks(struct trial *trial);
+struct socket_row look_at_program_socket(const struct trial *trial);
+/* Without the first call, the second is never true. */
+void identify_program_socket(struct trial *trial);
+bool program_released_socket(const struct trial *trial);
+
+/* After trial_take_evidence, adds to the evidence what a probe can. */
+void probe_hang(struct trial *trial);
+
+#endif

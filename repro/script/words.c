@@ -1,0 +1,166 @@
+#include "script/words.h"
+
+#include "base/options.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool words_fail(struct words *words, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(words->error->cause, sizeof words->error->cause, format, arguments);
+    va_end(arguments);
+    words->error->line = words->line;
+    return false;
+}
+
+static bool starts_with(const char *at, const char *end, const char *prefix) {
+    return (size_t)(end - at) >= strlen(prefix) && memcmp(at, prefix, strlen(prefix)) == 0;
+}
+
+bool words_open(struct words *words, const char *source, size_t size, struct script_error *error) {
+    *words = (struct words){source, source, source + size, 0, error};
+    if (size > SCRIPT_SIZE_LIMIT) return words_fail(words, "a script may be at most 1 MB long");
+    if (memchr(source, 0, size))
+        return words_fail(words, "this is UTF-16 or not text at all: save it as UTF-8");
+    if (starts_with(source, words->source_end, "\xEF\xBB\xBF")) words->line_end += 3;
+    return true;
+}
+
+bool words_next_line(struct words *words) {
+    const char *at = words->line_end;
+    if (at == words->source_end) return false;
+    if (words->line) at += starts_with(at, words->source_end, "\r\n") ? 2 : 1;
+    words->at = at;
+    while (at < words->source_end && *at != '\n' && *at != '\r')
+        at++;
+    words->line_end = at;
+    words->line++;
+    return true;
+}
+
+/* Text pasted from a web page brings no-break spaces with it. */
+static size_t blank_length(const struct words *words) {
+    if (starts_with(words->at, words->line_end, "\xC2\xA0")) return 2;
+    return words->at < words->line_end && isspace((unsigned char)*words->at);
+}
+
+static void skip_blanks(struct words *words) {
+    while (blank_length(words))
+        words->at += blank_length(words);
+    if (words->at < words->line_end && *words->at == '#') words->at = words->line_end;
+}
+
+bool words_at_quote(struct words *words) {
+    skip_blanks(words);
+    return words->at < words->line_end && *words->at == '"';
+}
+
+void words_take(struct words *words, char word[WORD_SIZE]) {
+    size_t length = 0;
+    skip_blanks(words);
+    for (; words->at < words->line_end && !blank_length(words); words->at++) {
+        if (*words->at == '#' || (*words->at == '"' && length)) break;
+        if (length < WORD_SIZE - 1) word[length++] = (char)tolower((unsigned char)*words->at);
+    }
+    word[length] = '\0';
+}
+
+bool words_accept(struct words *words, const char *word) {
+    struct words ahead = *words;
+    char next[WORD_SIZE];
+    words_take(&ahead, next);
+    if (strcmp(next, word) != 0) return false;
+    *words = ahead;
+    return true;
+}
+
+static bool take_escape(struct words *words, char *byte) {
+    static const char letters[] = "nrt0\\\"";
+    static const char meanings[] = "\n\r\t\0\\\"";
+    const char *at = words->at;
+    const char *letter = at < words->line_end ? strchr(letters, *at) : NULL;
+    if (letter) {
+        *byte = meanings[letter - letters];
+        words->at++;
+        return true;
+    }
+    if (words->line_end - at < 3 || *at != 'x' || !isxdigit((unsigned char)at[1]) ||
+        !isxdigit((unsigned char)at[2]))
+        return words_fail(words, "unknown escape: use \\n \\r \\t \\0 \\\\ \\\" or \\xNN");
+    const char digits[] = {at[1], at[2], '\0'};
+    *byte = (char)strtol(digits, NULL, 16);
+    words->at += 3;
+    return true;
+}
+
+bool words_string(struct words *words, struct text *string) {
+    while (words_at_quote(words)) {
+        words->at++;
+        while (words->at < words->line_end && *words->at != '"') {
+            char byte = *words->at++;
+            if (byte == '\\' && !take_escape(words, &byte)) return false;
+            text_append(string, &byte, 1);
+        }
+        if (words->at == words->line_end) return words_fail(words, "the closing \" is missing");
+        words->at++;
+    }
+    return true;
+}
+
+/* "50ms" and "50 ms" both come out as the former. */
+static void take_quantity(struct words *words, char quantity[2 * WORD_SIZE]) {
+    words_take(words, quantity);
+    size_t length = strlen(quantity);
+    if (strspn(quantity, "0123456789.") == length) words_take(words, quantity + length);
+}
+
+/* Saturates above every limit and below any overflow. Returns what follows the digits. */
+static const char *read_digits(const char *string, int64_t *number) {
+    for (*number = 0; isdigit((unsigned char)*string); string++)
+        if (*number <= INT32_MAX) *number = *number * 10 + (*string - '0');
+    if (*number > INT32_MAX) *number = INT32_MAX;
+    return string;
+}
+
+bool words_count(struct words *words, int64_t *count) {
+    char word[WORD_SIZE];
+    words_take(words, word);
+    if (!*read_digits(word, count) && *count > 0) return true;
+    return words_fail(words, "expected a count of 1 or more, or 'forever', not '%s'", word);
+}
+
+bool words_size(struct words *words, int64_t *byte_count) {
+    static const struct {
+        const char *name;
+        int shift;
+    } units[] = {{"", 0},     {"b", 0},   {"byte", 0}, {"bytes", 0}, {"kb", 10},
+                 {"kib", 10}, {"mb", 20}, {"mib", 20}, {"gb", 30},   {"gib", 30}};
+    char quantity[2 * WORD_SIZE];
+    take_quantity(words, quantity);
+    const char *unit = read_digits(quantity, byte_count);
+    for (size_t index = 0; index < COUNT_OF(units) && *byte_count > 0; index++) {
+        if (strcmp(unit, units[index].name) != 0) continue;
+        *byte_count <<= units[index].shift;
+        return *byte_count <= SCRIPT_BYTE_LIMIT || words_fail(words, "a size may be at most 1 GB");
+    }
+    return words_fail(
+        words, "expected \"text\" in straight double quotes, or a size such as 100 bytes, not '%s'",
+        quantity);
+}
+
+bool words_duration(struct words *words, int64_t *duration_ms) {
+    char quantity[2 * WORD_SIZE];
+    take_quantity(words, quantity);
+    return parse_duration_ms(quantity, duration_ms) ||
+           words_fail(words, "expected a duration with its unit, such as 50ms or 2s, not '%s'",
+                      quantity);
+}
+
+bool words_finish_line(struct words *words) {
+    char word[WORD_SIZE];
+    words_take(words, word);
+    return !word[0] || words_fail(words, "unexpected '%s': a line holds one step", word);
+}

@@ -1,0 +1,148 @@
+#include "settings.h"
+
+#include <stdio.h>
+#include <string.h>
+
+void print_usage(void) {
+    (void)fputs(
+        "Usage: rouse-repro [matrix] [OPTION...]\n"
+        "       rouse-repro client [OPTION...] -- PROGRAM [ARGUMENT...]\n"
+        "       rouse-repro server [OPTION...] -- PROGRAM [ARGUMENT...]\n"
+        "       rouse-repro serve [--port N] [--connections N] [--seed N] SCRIPT\n"
+        "       rouse-repro list [GLOB...]\n"
+        "Finds out why a TCP read hangs, on real loopback sockets.\n"
+        "\n"
+        "  matrix  test rouse's back ends and bare libuv, and catch the known-bad controls\n"
+        "  client  test a program that connects, copies what it reads to stdout, and exits 0\n"
+        "          at a clean end of stream, non-zero after a reset or its timeout\n"
+        "  server  test an echo server, or a proxy in front of one\n"
+        "  serve   only play the peer, from a .peer file or a built-in script; prints its port\n"
+        "  list    show the built-in scripts\n"
+        "\n"
+        "{host}, {port} and {timeout_ms} are replaced inside the arguments, with no shell:\n"
+        "  rouse-repro client -- python3 client.py {host} {port} {timeout_ms}\n"
+        "\n"
+        "  --script FILE    play this .peer script in place of the built-in ones (repeatable)\n"
+        "  --filter GLOB    only the cases whose name matches; * and ? (repeatable)\n"
+        "  --backend NAME   only this column of the matrix (repeatable); for a program, sets\n"
+        "                   ROUSE_BACKEND\n"
+        "  --full           every combination of the matrix\n"
+        "  --repeat N       run each case N times\n"
+        "  --seed N         jitter the pauses and split the sends, reproducibly\n"
+        "  --jobs N         cases side by side (default 16)\n"
+        "  --timeout TIME   {timeout_ms} in the cases that need a timeout (default 1s)\n"
+        "  --patience TIME  how long without progress makes a hang (default 5s)\n"
+        "  --startup TIME   how long the program may take to connect or listen (default 20s)\n"
+        "  --format FORMAT  text (default), json, junit or tap\n"
+        "  --output FILE    write the report there, and the text report to stdout\n"
+        "  --help, --version\n"
+        "\n"
+        "Exit status: 0 all as expected; 1 a case failed; 2 wrong use, a program that cannot\n"
+        "start, or no case selected.\n",
+        stdout);
+}
+
+bool complain(const char *format, ...) {
+    struct text raw = {0};
+    struct text shown = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_format_list(&raw, format, arguments);
+    va_end(arguments);
+    text_escape(&shown, ESCAPE_TERMINAL, raw.data, raw.size);
+    (void)fprintf(stderr, "rouse-repro: %s\n", text_string(&shown));
+    text_free(&raw);
+    text_free(&shown);
+    return false;
+}
+
+static bool parse_options(struct settings *settings, char ***arguments) {
+    enum { HOUR_MS = 3600000 };
+    static const char *const formats[] = {"text", "json", "junit", "tap"};
+    const char *format = formats[settings->format];
+    const struct option_spec specs[] = {
+        {"--script", OPTION_LIST, &settings->scripts, 0, 0},
+        {"--filter", OPTION_LIST, &settings->filters, 0, 0},
+        {"--backend", OPTION_LIST, &settings->backends, 0, 0},
+        {"--full", OPTION_FLAG, &settings->full, 0, 0},
+        {"--repeat", OPTION_NUMBER, &settings->repeat, 1, 100000},
+        {"--seed", OPTION_NUMBER, &settings->seed, 0, INT64_MAX},
+        {"--jobs", OPTION_NUMBER, &settings->jobs, 1, 256},
+        {"--timeout", OPTION_DURATION, &settings->timeout_ms, 10, HOUR_MS},
+        {"--patience", OPTION_DURATION, &settings->patience_ms, 500, HOUR_MS},
+        {"--startup", OPTION_DURATION, &settings->startup_ms, 100, HOUR_MS},
+        {"--format", OPTION_STRING, &format, 0, 0},
+        {"--output", OPTION_STRING, &settings->output, 0, 0},
+        {"--port", OPTION_NUMBER, &settings->port, 0, 65535},
+        {"--connections", OPTION_NUMBER, &settings->connections, 1, INT32_MAX},
+        {"--help", OPTION_FLAG, &settings->help, 0, 0},
+        {"-h", OPTION_FLAG, &settings->help, 0, 0},
+        {"--version", OPTION_FLAG, &settings->version, 0, 0}};
+    char error[OPTION_ERROR_SIZE];
+    if (!options_parse(specs, COUNT_OF(specs), arguments, error))
+        return complain("%s; see rouse-repro --help", error);
+    int index = index_of(format, formats, COUNT_OF(formats));
+    if (index < 0) return complain("--format needs text, json, junit or tap, not '%s'", format);
+    settings->format = (enum format)index;
+    return true;
+}
+
+static bool parse_command(struct settings *settings, char ***arguments) {
+    static const char *const commands[] = {"matrix", "client", "server", "serve", "list"};
+    const char *word = **arguments;
+    if (!word || settings->help || settings->version) return true;
+    ++*arguments;
+    settings->help = strcmp(word, "help") == 0;
+    int index = settings->help ? 0 : index_of(word, commands, COUNT_OF(commands));
+    if (index < 0)
+        return complain("'%s' is not a command: use matrix, client, server, serve or list", word);
+    settings->command = (enum command)index;
+    return parse_options(settings, arguments);
+}
+
+/* An option that would do nothing is a mistake worth hearing about. */
+static bool check_options_apply(const struct settings *settings) {
+    bool serves = settings->command == COMMAND_SERVE;
+    if (!serves && (settings->port || settings->connections))
+        return complain("--port and --connections are for 'serve' only");
+    if (settings->full && settings->command != COMMAND_MATRIX)
+        return complain("--full is for 'matrix' only");
+    if ((serves || settings->command == COMMAND_LIST) &&
+        (settings->format != FORMAT_TEXT || settings->output || settings->backends.count))
+        return complain("--format, --output and --backend are for commands that run cases");
+    return true;
+}
+
+static bool check_operands(struct settings *settings) {
+    char **rest = settings->operands;
+    switch (settings->command) {
+    case COMMAND_MATRIX:
+        return !*rest ||
+               complain("unexpected '%s': to test a program, use 'client' or 'server'", *rest);
+    case COMMAND_SERVE:
+        if (*rest && settings->scripts.count < OPTION_LIST_LIMIT)
+            settings->scripts.items[settings->scripts.count++] = *rest++;
+        if (!parse_options(settings, &rest)) return false;
+        return (settings->scripts.count == 1 && !*rest) ||
+               complain("'serve' needs one script: a .peer file, or a name from 'list'");
+    case COMMAND_LIST:
+        while (*rest && **rest != '-' && settings->filters.count < OPTION_LIST_LIMIT)
+            settings->filters.items[settings->filters.count++] = *rest++;
+        return parse_options(settings, &rest) && (!*rest || complain("unexpected '%s'", *rest));
+    default: return *rest || complain("no program to test: put its command line after --");
+    }
+}
+
+bool settings_parse(struct settings *settings, char **arguments) {
+    *settings = (struct settings){.invoked_as = *arguments++,
+                                  .repeat = 1,
+                                  .seed = -1,
+                                  .jobs = 16,
+                                  .timeout_ms = DEFAULT_TIMEOUT_MS,
+                                  .patience_ms = DEFAULT_PATIENCE_MS,
+                                  .startup_ms = DEFAULT_STARTUP_MS};
+    if (!parse_options(settings, &arguments) || !parse_command(settings, &arguments)) return false;
+    if (settings->help || settings->version) return true;
+    settings->operands = *arguments && strcmp(*arguments, "--") == 0 ? arguments + 1 : arguments;
+    return check_operands(settings) && check_options_apply(settings);
+}

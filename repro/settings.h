@@ -1,0 +1,43 @@
+/* What the command line asks for. */
+#ifndef REPRO_SETTINGS_H
+#define REPRO_SETTINGS_H
+
+#include "base/options.h"
+#include "base/text.h"
+
+enum { STATUS_AS_EXPECTED = 0, STATUS_CASE_FAILED = 1, STATUS_WRONG_USE = 2 };
+
+enum command { COMMAND_MATRIX, COMMAND_CLIENT, COMMAND_SERVER, COMMAND_SERVE, COMMAND_LIST };
+enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_JUNIT, FORMAT_TAP };
+
+enum { DEFAULT_TIMEOUT_MS = 1000, DEFAULT_PATIENCE_MS = 5000, DEFAULT_STARTUP_MS = 20000 };
+
+struct settings {
+    const char *invoked_as;
+    enum command command;
+    char **operands; /* NULL-terminated: the program and its arguments, or a script */
+    enum format format;
+    const char *output;
+    struct option_list filters;
+    struct option_list backends;
+    struct option_list scripts;
+    int64_t repeat;
+    int64_t seed; /* -1: none */
+    int64_t jobs;
+    int64_t timeout_ms;
+    int64_t patience_ms;
+    int64_t startup_ms;
+    int64_t port;
+    int64_t connections; /* 0: no end */
+    bool full;
+    bool help;
+    bool version;
+};
+
+/* On failure it has said why. */
+bool settings_parse(struct settings *settings, char **arguments);
+void print_usage(void);
+/* Writes one escaped line to stderr. Returns false, for the caller to pass on. */
+PRINTF_LIKE(1, 2) bool complain(const char *format, ...);
+
+#endif

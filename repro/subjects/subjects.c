@@ -1,0 +1,54 @@
+#include "subjects/subjects.h"
+
+#include "cases/plan.h"
+#include "system/sockets.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *const place_names[PLACE_COUNT] = {"body", "child", "nested", "writer"};
+const char *const bound_names[BOUND_COUNT] = {"none", "deadline", "token", "sibling"};
+
+void subject_emit(const char *data, size_t size) {
+    if (fwrite(data, 1, size, stdout) != size || fflush(stdout) != 0) exit(SUBJECT_SURPRISED);
+}
+
+int subject_copy_once(uv_os_sock_t socket) {
+    char buffer[4096];
+    int count = socket_receive(socket, buffer, sizeof buffer);
+    if (count > 0) subject_emit(buffer, (size_t)count);
+    return count;
+}
+
+int subject_status_after(int last_count) {
+    return last_count == 0 ? SUBJECT_CLEAN_END : SUBJECT_CUT_OFF;
+}
+
+static int run_control(const struct control_subject *control, const struct assignment *assignment) {
+    struct wire wire;
+    if (!wire_connect(&wire, assignment->port)) return SUBJECT_SURPRISED;
+    socket_set_blocking(wire.socket, true);
+    return control->run(wire.socket, assignment->timeout_ms);
+}
+
+int subject_main(char **arguments) {
+    size_t count = 0;
+    while (arguments[count])
+        count++;
+    const struct control_subject *control = count == 3 ? find_control_subject(arguments[2]) : NULL;
+    if (!control && count != 7) {
+        (void)complain("'" SUBJECT_COMMAND "' is for rouse-repro's own use");
+        return STATUS_WRONG_USE;
+    }
+    system_start_subject();
+    struct assignment assignment = {.port = (int)strtol(arguments[0], NULL, 10),
+                                    .timeout_ms = (int)strtol(arguments[1], NULL, 10)};
+    if (control) return run_control(control, &assignment);
+    assignment.backend = arguments[3];
+    assignment.place = (enum place)index_of(arguments[4], place_names, PLACE_COUNT);
+    assignment.bound = (enum bound)index_of(arguments[5], bound_names, BOUND_COUNT);
+    assignment.reads_late = strcmp(arguments[6], "late") == 0;
+    bool is_bare = strcmp(arguments[2], BACKEND_BARE_LIBUV) == 0;
+    return is_bare ? libuv_subject(&assignment) : rouse_subject(&assignment);
+}

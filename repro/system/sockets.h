@@ -1,0 +1,30 @@
+/* The few places where Winsock and POSIX sockets differ. */
+#ifndef REPRO_SOCKETS_H
+#define REPRO_SOCKETS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <uv.h>
+
+#ifdef _WIN32
+#define NO_SOCKET INVALID_SOCKET
+#else
+#define NO_SOCKET (-1)
+#endif
+
+/* Children inherit neither of these sockets. */
+uv_os_sock_t socket_open(void);
+uv_os_sock_t socket_accept(uv_os_sock_t listener, struct sockaddr_in *remote);
+
+void socket_close(uv_os_sock_t socket);
+void socket_half_close(uv_os_sock_t socket);
+void socket_set_blocking(uv_os_sock_t socket, bool blocking);
+void socket_allow_rebinding(uv_os_sock_t socket);
+/* False if the time ran out. */
+bool socket_wait(uv_os_sock_t socket, bool to_receive, bool to_send, int timeout_ms);
+/* A count, or a libuv error code. `hold` keeps the bytes back for a FIN, where the OS can. */
+int socket_send(uv_os_sock_t socket, const char *data, size_t size, bool hold);
+int socket_receive(uv_os_sock_t socket, char *buffer, size_t capacity);
+int socket_last_error(void);
+
+#endif

@@ -1,0 +1,79 @@
+#include "system/sockets.h"
+
+#include <mswsock.h>
+#include <string.h>
+
+uv_os_sock_t socket_open(void) {
+    return WSASocketW(AF_INET, SOCK_STREAM, 0, NULL, 0,
+                      WSA_FLAG_OVERLAPPED | WSA_FLAG_NO_HANDLE_INHERIT);
+}
+
+/* What accept() returns is inheritable, at least under Wine, and a child that another thread starts
+   just then would keep the peer's FIN from ever leaving. AcceptEx takes a socket of our making. */
+uv_os_sock_t socket_accept(uv_os_sock_t listener, struct sockaddr_in *remote) {
+    enum { ADDRESS_SIZE = sizeof(struct sockaddr_in) + 16, WAIT_LIMIT_MS = 1000 };
+    if (!socket_wait(listener, true, false, 0)) return NO_SOCKET;
+    uv_os_sock_t socket = socket_open();
+    OVERLAPPED operation = {.hEvent = WSACreateEvent()};
+    char addresses[2 * ADDRESS_SIZE];
+    DWORD size = 0;
+    DWORD flags = 0;
+    bool accepted =
+        AcceptEx(listener, socket, addresses, 0, ADDRESS_SIZE, ADDRESS_SIZE, &size, &operation);
+    if (!accepted && WSAGetLastError() == WSA_IO_PENDING) {
+        if (WaitForSingleObject(operation.hEvent, WAIT_LIMIT_MS) == WAIT_TIMEOUT)
+            (void)CancelIoEx((HANDLE)listener, &operation);
+        accepted = WSAGetOverlappedResult(listener, &operation, &size, TRUE, &flags);
+    }
+    (void)WSACloseEvent(operation.hEvent);
+    if (!accepted) {
+        socket_close(socket);
+        return NO_SOCKET;
+    }
+    struct sockaddr *ends[2];
+    int sizes[2];
+    GetAcceptExSockaddrs(addresses, 0, ADDRESS_SIZE, ADDRESS_SIZE, &ends[0], &sizes[0], &ends[1],
+                         &sizes[1]);
+    memcpy(remote, ends[1], sizeof *remote);
+    (void)setsockopt(socket, SOL_SOCKET, SO_UPDATE_ACCEPT_CONTEXT, (const char *)&listener,
+                     sizeof listener);
+    return socket;
+}
+
+void socket_close(uv_os_sock_t socket) {
+    (void)closesocket(socket);
+}
+
+void socket_half_close(uv_os_sock_t socket) {
+    (void)shutdown(socket, SD_SEND);
+}
+
+void socket_set_blocking(uv_os_sock_t socket, bool blocking) {
+    u_long non_blocking = !blocking;
+    (void)ioctlsocket(socket, (long)FIONBIO, &non_blocking);
+}
+
+void socket_allow_rebinding(uv_os_sock_t socket) {
+    (void)socket; /* Winsock allows it unasked, and SO_REUSEADDR would take over a live port. */
+}
+
+bool socket_wait(uv_os_sock_t socket, bool to_receive, bool to_send, int timeout_ms) {
+    WSAPOLLFD watch = {socket, (SHORT)((to_receive ? POLLRDNORM : 0) | (to_send ? POLLWRNORM : 0)),
+                       0};
+    return WSAPoll(&watch, 1, timeout_ms) != 0;
+}
+
+int socket_send(uv_os_sock_t socket, const char *data, size_t size, bool hold) {
+    (void)hold;
+    int count = send(socket, data, (int)size, 0);
+    return count < 0 ? socket_last_error() : count;
+}
+
+int socket_receive(uv_os_sock_t socket, char *buffer, size_t capacity) {
+    int count = recv(socket, buffer, (int)capacity, 0);
+    return count < 0 ? socket_last_error() : count;
+}
+
+int socket_last_error(void) {
+    return uv_translate_sys_error(WSAGetLastError());
+}

@@ -1,0 +1,163 @@
+#include "system/system.h"
+
+#include <fcntl.h>
+#include <io.h>
+#include <shellapi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <tlhelp32.h>
+
+enum { JOB_PROCESS_LIMIT = 256 };
+
+char **system_start(char **arguments) {
+    WSADATA winsock;
+    (void)WSAStartup(MAKEWORD(2, 2), &winsock);
+    (void)_setmode(_fileno(stdout), _O_BINARY);
+    int count = 0;
+    wchar_t **wide = CommandLineToArgvW(GetCommandLineW(), &count);
+    if (!wide) return arguments;
+    char **utf8 = allocate((size_t)count + 1, sizeof *utf8);
+    for (int index = 0; index < count; index++) {
+        int size = WideCharToMultiByte(CP_UTF8, 0, wide[index], -1, NULL, 0, NULL, NULL);
+        utf8[index] = allocate((size_t)size, 1);
+        (void)WideCharToMultiByte(CP_UTF8, 0, wide[index], -1, utf8[index], size, NULL, NULL);
+    }
+    (void)LocalFree(wide);
+    return utf8;
+}
+
+static LONG WINAPI exit_with_exception_code(EXCEPTION_POINTERS *exception) {
+    (void)TerminateProcess(GetCurrentProcess(), exception->ExceptionRecord->ExceptionCode);
+    return EXCEPTION_EXECUTE_HANDLER;
+}
+
+void system_start_subject(void) {
+    (void)SetUnhandledExceptionFilter(exit_with_exception_code);
+}
+
+void system_crash(void) {
+    RaiseException(EXCEPTION_ACCESS_VIOLATION, EXCEPTION_NONCONTINUABLE, 0, NULL);
+}
+
+static bool is_wine(void) {
+    return GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "wine_get_version") != NULL;
+}
+
+const char *system_platform(void) {
+    return is_wine() ? "wine" : "windows";
+}
+
+bool system_blurs_resets(void) {
+    return is_wine();
+}
+
+/* A console counts only if it understands the escape codes that colour and progress use. */
+bool system_is_terminal(int descriptor) {
+    enum { VIRTUAL_TERMINAL_PROCESSING = 4 };
+    HANDLE console = GetStdHandle(descriptor == 1 ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE);
+    DWORD mode = 0;
+    return !is_wine() && GetConsoleMode(console, &mode) &&
+           SetConsoleMode(console, mode | VIRTUAL_TERMINAL_PROCESSING);
+}
+
+void system_quote(struct text *command, const char *argument) {
+    if (*argument && !strpbrk(argument, " \t\"&|<>^(){}*?;,'$`")) {
+        text_add(command, argument);
+        return;
+    }
+    text_add(command, "\"");
+    while (*argument) {
+        size_t backslashes = strspn(argument, "\\");
+        text_append(command, argument, backslashes);
+        if (argument[backslashes] == '"' || !argument[backslashes])
+            text_append(command, argument, backslashes); /* doubled only before a quote */
+        argument += backslashes;
+        if (*argument == '"') text_add(command, "\""); /* keeps cmd.exe inside the quotes too */
+        if (*argument) text_append(command, argument++, 1);
+    }
+    text_add(command, "\"");
+}
+
+const char *system_crash_name(int64_t exit_status, int signal_number) {
+    (void)signal_number;
+    if ((DWORD)exit_status == EXCEPTION_ACCESS_VIOLATION) return "an access violation";
+    return (DWORD)exit_status >> 28 == 0xC ? "an unhandled exception" : NULL;
+}
+
+unsigned system_spawn_flags(void) {
+    return 0;
+}
+
+static HANDLE job_around(HANDLE process) {
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {0};
+    limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
+    HANDLE job = CreateJobObjectW(NULL, NULL);
+    if (!job) return NULL;
+    (void)SetInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits);
+    (void)AssignProcessToJobObject(job, process);
+    return job;
+}
+
+void system_tree_open(struct process_tree *tree, const uv_process_t *root) {
+    *tree = (struct process_tree){root->pid, job_around(root->process_handle)};
+}
+
+static int64_t thread_cpu_ms(DWORD id) {
+    HANDLE thread = OpenThread(THREAD_QUERY_INFORMATION, FALSE, id);
+    if (!thread) return 0;
+    FILETIME times[4] = {0}; /* creation, exit, kernel, user */
+    (void)GetThreadTimes(thread, &times[0], &times[1], &times[2], &times[3]);
+    (void)CloseHandle(thread);
+    int64_t high = (int64_t)times[2].dwHighDateTime + times[3].dwHighDateTime;
+    return ((high << 32) + times[2].dwLowDateTime + times[3].dwLowDateTime) / 10000;
+}
+
+/* Summed by thread, since Wine keeps no times for a job or for another process. */
+struct usage system_tree_usage(const struct process_tree *tree) {
+    struct {
+        DWORD assigned_count;
+        DWORD count;
+        ULONG_PTR ids[JOB_PROCESS_LIMIT];
+    } members = {0};
+    (void)QueryInformationJobObject(tree->job, JobObjectBasicProcessIdList, &members,
+                                    sizeof members, NULL);
+    HANDLE snapshot = CreateToolhelp32Snapshot(TH32CS_SNAPTHREAD, 0);
+    if (snapshot == INVALID_HANDLE_VALUE) return (struct usage){-1, -1};
+    struct usage usage = {0, -1};
+    THREADENTRY32 thread = {.dwSize = sizeof thread};
+    for (BOOL more = Thread32First(snapshot, &thread); more;
+         more = Thread32Next(snapshot, &thread)) {
+        bool in_tree = thread.th32OwnerProcessID == (DWORD)tree->root;
+        for (DWORD index = 0; index < members.count; index++)
+            in_tree = in_tree || members.ids[index] == thread.th32OwnerProcessID;
+        if (in_tree) usage.cpu_ms += thread_cpu_ms(thread.th32ThreadID);
+    }
+    (void)CloseHandle(snapshot);
+    return usage;
+}
+
+bool system_tree_holds(const struct process_tree *tree, int64_t socket_id) {
+    (void)tree;
+    (void)socket_id;
+    return true;
+}
+
+void system_tree_kill(struct process_tree *tree) {
+    if (tree->job) (void)TerminateJobObject(tree->job, 1);
+}
+
+void system_tree_close(struct process_tree *tree) {
+    if (tree->job) (void)CloseHandle(tree->job);
+}
+
+/* A child can start its own before it has joined its tree's job. This outer job holds them all,
+   and its handle closes when the harness ends, however it ends. */
+void system_adopt_strays(struct strays *strays) {
+    *strays = (struct strays){0};
+    (void)job_around(GetCurrentProcess());
+}
+
+void system_kill_strays(struct strays *strays) {
+    (void)strays;
+}

@@ -1,0 +1,44 @@
+#include "system/system.h"
+
+#include <iphlpapi.h>
+#include <stdlib.h>
+
+static enum socket_state state_of(DWORD state) {
+    switch (state) {
+    case MIB_TCP_STATE_ESTAB:
+    case MIB_TCP_STATE_SYN_RCVD: return SOCKET_ESTABLISHED;
+    case MIB_TCP_STATE_CLOSE_WAIT: return SOCKET_CLOSE_WAIT;
+    case MIB_TCP_STATE_FIN_WAIT1:
+    case MIB_TCP_STATE_FIN_WAIT2: return SOCKET_FIN_WAIT;
+    default: return SOCKET_CLOSING;
+    }
+}
+
+static MIB_TCPTABLE *read_table(void) {
+    DWORD size = 1 << 16;
+    for (int attempt = 0; attempt < 4; attempt++) {
+        size *= 2; /* the table may grow between the calls */
+        MIB_TCPTABLE *table = allocate(1, size);
+        if (GetTcpTable(table, &size, FALSE) == NO_ERROR) return table;
+        free(table);
+    }
+    return NULL;
+}
+
+struct socket_row system_socket_row(int local_port, int remote_port) {
+    struct socket_row row = {SOCKET_UNKNOWN, -1, 0};
+    MIB_TCPTABLE *table = read_table();
+    if (!table) return row;
+    row.state = SOCKET_GONE;
+    const MIB_TCPROW *entry = table->table;
+    for (DWORD index = 0; index < table->dwNumEntries; index++, entry++)
+        if (ntohs((u_short)entry->dwLocalPort) == local_port &&
+            ntohs((u_short)entry->dwRemotePort) == remote_port)
+            row.state = state_of(entry->dwState);
+    free(table);
+    return row;
+}
+
+bool system_counts_unread(void) {
+    return false;
+}

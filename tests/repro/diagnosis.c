@@ -1,0 +1,73 @@
+/* Evidence that one machine cannot be made to produce on demand. */
+#include "harness.h"
+
+#include "run/judge.h"
+
+static struct evidence hang_after_half_close(enum socket_state state, int64_t unread) {
+    return (struct evidence){
+        .hung = true,
+        .peer = {.connected_ms = 1, .sent = 96, .ending = ENDING_HALF_CLOSE, .ended_ms = 2},
+        .program_socket = {state, unread, 0},
+        .peer_socket = {SOCKET_FIN_WAIT, 0, 0}};
+}
+
+static const char *cause(const struct evidence *evidence) {
+    const char *name = diagnosis_name(diagnose(evidence).diagnosis);
+    return name ? name : "none";
+}
+
+PLAIN_CASE(a_fin_without_an_unread_count_stays_undetermined) {
+    struct evidence evidence = hang_after_half_close(SOCKET_CLOSE_WAIT, -1);
+    EXPECT_TEXT(cause(&evidence), "undetermined");
+    EXPECT_EQ(diagnose(&evidence).possible,
+              POSSIBLY(DIAGNOSIS_EOF_MISSED) | POSSIBLY(DIAGNOSIS_STUCK_AFTER_WAKE));
+}
+
+PLAIN_CASE(nothing_unread_proves_a_wake_only_if_the_fin_came_alone) {
+    struct evidence evidence = hang_after_half_close(SOCKET_CLOSE_WAIT, 0);
+    EXPECT_TEXT(cause(&evidence), "undetermined");
+    evidence.peer.ended_alone = true;
+    EXPECT_TEXT(cause(&evidence), "stuck-after-wake");
+}
+
+PLAIN_CASE(a_fin_queued_behind_data_is_not_the_peers_fault) {
+    struct evidence evidence = hang_after_half_close(SOCKET_ESTABLISHED, -1);
+    EXPECT_TEXT(cause(&evidence), "undetermined");
+    evidence.peer_socket.state = SOCKET_ESTABLISHED;
+    EXPECT_TEXT(cause(&evidence), "peer-open");
+}
+
+PLAIN_CASE(doubtful_cpu_time_keeps_spinning_possible) {
+    struct evidence evidence = hang_after_half_close(SOCKET_CLOSE_WAIT, 1);
+    evidence.load = LOAD_UNSURE;
+    EXPECT_TEXT(cause(&evidence), "undetermined");
+    EXPECT_EQ(diagnose(&evidence).possible,
+              POSSIBLY(DIAGNOSIS_EOF_MISSED) | POSSIBLY(DIAGNOSIS_SPINNING));
+}
+
+PLAIN_CASE(bytes_that_came_too_late_to_be_read_are_not_lost) {
+    struct evidence evidence = {.want = WANT_TIMEOUT,
+                                .timeout_ms = 1000,
+                                .wanted_bytes = -1,
+                                .peer = {.connected_ms = 1, .sent = 96, .last_send_ms = 990},
+                                .exit = {.at_ms = 1010, .status = 1}};
+    evidence.peer.other_ending = ENDING_HALF_CLOSE;
+    EXPECT_TEXT(cause(&evidence), "none");
+    evidence.peer.last_send_ms = 10;
+    EXPECT_TEXT(cause(&evidence), "data-lost");
+    evidence.peer.other_ending = ENDING_RESET;
+    EXPECT_TEXT(cause(&evidence), "none");
+}
+
+PLAIN_CASE(a_missed_or_misdiagnosed_control_fails) {
+    const struct finding missed = {0};
+    const struct finding wrong = {.diagnosis = DIAGNOSIS_PEER_OPEN};
+    const struct finding unsure = {.diagnosis = DIAGNOSIS_UNDETERMINED,
+                                   .possible = POSSIBLY(DIAGNOSIS_EOF_MISSED)};
+    EXPECT_EQ(verdict_of(&missed, DIAGNOSIS_EOF_MISSED, false), VERDICT_FAIL);
+    EXPECT_EQ(verdict_of(&wrong, DIAGNOSIS_EOF_MISSED, false), VERDICT_FAIL);
+    EXPECT_EQ(verdict_of(&unsure, DIAGNOSIS_EOF_MISSED, true), VERDICT_FAIL);
+    EXPECT_EQ(verdict_of(&unsure, DIAGNOSIS_EOF_MISSED, false), VERDICT_PASS);
+    EXPECT_EQ(verdict_of(&unsure, DIAGNOSIS_CRASHED, false), VERDICT_FAIL);
+    EXPECT_EQ(verdict_of(&unsure, DIAGNOSIS_NONE, false), VERDICT_FAIL);
+}

@@ -1,0 +1,219 @@
+"""Clients and servers for rouse-repro to judge: programs.py BEHAVIOUR PORT [TIMEOUT_MS [FILE]]"""
+
+import os
+import select
+import socket
+import subprocess
+import sys
+import threading
+import time
+
+behaviour, port = sys.argv[1], int(sys.argv[2])
+timeout_s = int(sys.argv[3]) / 1000 if len(sys.argv) > 3 else None
+out = sys.stdout.buffer
+
+
+def hang():
+    threading.Event().wait(120)
+
+
+def connect():
+    return socket.create_connection(("127.0.0.1", port), timeout_s)
+
+
+def copy(connection, write=out.write):
+    while data := connection.recv(65536):
+        write(data)
+
+
+def sound():
+    copy(connect())
+
+
+def slow_starter():
+    time.sleep(1.5)
+    sound()
+
+
+def half_closes_first():
+    connection = connect()
+    connection.sendall(b"request\n")
+    connection.shutdown(socket.SHUT_WR)
+    copy(connection)
+
+
+def noisy():
+    sys.stderr.buffer.write(b'\x1b[2J\x00\xff"<&]]>\nnot ok 9 # TODO\n' * 100000)
+    sound()
+
+
+def noisy_and_wrong():
+    noisy()
+    sys.exit(3)
+
+
+def leaves_children():
+    for detached in (False, True):
+        child = subprocess.Popen(["sleep", "120"], start_new_session=detached)
+        with open(sys.argv[4], "a") as ids:
+            print(child.pid, file=ids)
+    sound()
+
+
+def never_connects():
+    hang()
+
+
+def reads_once_and_hangs():
+    out.write(connect_and_keep().recv(65536))
+    hang()
+
+
+def connect_and_keep(kept=[]):
+    kept.append(connect())
+    return kept[-1]
+
+
+def stop_at_a_short_read(connection, write):
+    with connection, select.epoll() as poller:
+        poller.register(connection, select.EPOLLIN | select.EPOLLET)
+        while poller.poll() and (data := connection.recv(65536)):
+            write(data)
+
+
+def edge_triggered():
+    stop_at_a_short_read(connect(), out.write)
+
+
+def hangs_after_the_end():
+    copy(connect_and_keep())
+    hang()
+
+
+def closes_and_hangs():
+    try:
+        with connect() as connection:
+            copy(connection)
+    finally:
+        hang()
+
+
+def hangs_in_its_handler():
+    try:
+        copy(connect_and_keep())
+    except OSError:
+        hang()
+
+
+def ignores_its_timeout():
+    connection = connect()
+    connection.settimeout(None)
+    copy(connection)
+
+
+def gives_up_on_the_fin():
+    out.write(connect_and_keep().recv(65536))
+    time.sleep(2.5)
+    sys.exit(1)
+
+
+def hides_errors():
+    try:
+        sound()
+    except OSError:
+        pass
+
+
+def changes_a_byte():
+    chunks = []
+    copy(connect(), chunks.append)
+    data = b"".join(chunks)
+    out.write(data[:40] + b"!" + data[41:])
+
+
+def reads_once():
+    out.write(connect().recv(65536))
+
+
+def babbles():
+    connect_and_keep()
+    while True:
+        os.write(1, b"x" * 65536)
+        time.sleep(0.01)
+
+
+def spins_in_a_child():
+    connection = connect()
+    if os.fork():
+        os.wait()
+    while True:
+        connection.recv(65536)
+
+
+def crashes():
+    sound()
+    os.kill(os.getpid(), 11)
+
+
+def listen(handle, serial=False):
+    listener = socket.create_server(("127.0.0.1", port))
+    kept = []
+    while True:
+        connection, _ = listener.accept()
+        kept.append(connection)
+        if serial:
+            handle(connection)
+        else:
+            threading.Thread(target=handle, args=(connection,)).start()
+
+
+def echo(connection):
+    with connection:
+        try:
+            copy(connection, connection.sendall)
+        except OSError:
+            pass
+
+
+def drop_reply(connection):
+    with connection:
+        copy(connection, lambda data: connection.sendall(data[:10]))
+
+
+def die_of_errors(connection):
+    try:
+        copy(connection, connection.sendall)
+    except OSError:
+        os._exit(1)
+    connection.close()
+
+
+def sound_server():
+    listen(echo)
+
+
+def serial_server():
+    listen(echo, serial=True)
+
+
+def leaking_server():
+    listen(lambda connection: copy(connection, connection.sendall))
+
+
+def one_read_server():
+    listen(lambda connection: connection.sendall(connection.recv(65536)))
+
+
+def edge_triggered_server():
+    listen(lambda connection: stop_at_a_short_read(connection, connection.sendall))
+
+
+def truncating_server():
+    listen(drop_reply)
+
+
+def fragile_server():
+    listen(die_of_errors)
+
+
+globals()[behaviour]()
