@@ -29,6 +29,7 @@ struct rouse_scheduler {
     int64_t virtual_now_ns;
     int64_t idle_since_ns; /* real time; 0 while tasks keep running */
     uint64_t shuffle_state;
+    uint64_t select_state;
 
     os_fiber_kind stacks;
     rouse_task *spare_tasks;
