@@ -138,9 +138,8 @@ static void join(rouse_scope *scope) {
     }
 }
 
-/* Closes the calling task's innermost scope. */
-static int finish(rouse_scope *scope, int body_status, rouse_report *report) {
-    rouse_task *task = scope->owner;
+static int close_innermost(rouse_task *task, int body_status, rouse_report *report) {
+    rouse_scope *scope = task->scope;
     rouse_scheduler *scheduler = scope->scheduler;
     scope->closing = true;
     if (body_status) rouse_scope_take_status(scope, task, body_status);
@@ -175,9 +174,9 @@ static int close_out_of_order(rouse_scope *scope, rouse_report *report) {
     }
     if (closable) {
         rouse_scope_cancel_here(scope, ROUSE_CAUSE_CANCEL);
-        while (task->scope != scope)
-            finish(task->scope, 0, NULL);
-        finish(scope, rouse_fail(ROUSE_EMISUSE, "%s", message), report);
+        while (scope->nested)
+            close_innermost(task, 0, NULL);
+        close_innermost(task, rouse_fail(ROUSE_EMISUSE, "%s", message), report);
     }
     return rouse_fail(ROUSE_EMISUSE, "%s", message);
 }
@@ -194,7 +193,7 @@ static int close_checked(rouse_scope *scope, int body_status, rouse_report *repo
         return rouse_fail(ROUSE_EMISUSE, "rouse_scope_close: this scope is closed by the "
                                          "rouse_scope_run or close that is in progress");
     if (scope->nested) return close_out_of_order(scope, report);
-    return rouse_call_end(finish(scope, body_status, report));
+    return rouse_call_end(close_innermost(task, body_status, report));
 }
 
 int rouse_scope_close(rouse_scope *scope, int body_status) {
@@ -212,7 +211,7 @@ int rouse_scope_run_body(rouse_scope *scope, rouse_scope_fn body, void *arg) {
     scope->under_run = true;
     int status = body(scope, arg);
     rouse_task_require_scope(scope->owner, scope, "the body of rouse_scope_run");
-    return finish(scope, status, NULL);
+    return close_innermost(scope->owner, status, NULL);
 }
 
 int rouse_scope_run(rouse_scope_fn body, void *arg, rouse_instant deadline, rouse_token *token) {
