@@ -22,6 +22,7 @@
 #include "rouse/scope.h"
 #include "rouse/select.h"
 #include "rouse/semaphore.h"
+#include "rouse/serve.h"
 #include "rouse/status.h"
 #include "rouse/stop.h"
 #include "rouse/stream.h"
