@@ -1,0 +1,36 @@
+# The echo server, the proxy and the line client as whole programs, against real peers.
+if(NOT CMAKE_HOST_SYSTEM_NAME STREQUAL "Linux" OR NOT TARGET rouse-repro)
+  message(STATUS "The tests of the network examples need Linux and rouse-repro, and are left out")
+  return()
+endif()
+if(CMAKE_CROSSCOMPILING_EMULATOR AND NOT WIN32)
+  message(STATUS "rouse-repro cannot start programs under an emulator: network examples left out")
+  return()
+endif()
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+if(WIN32)
+  set(backends iocp)
+else()
+  set(backends epoll)
+endif()
+if(ROUSE_WITH_LIBUV)
+  list(APPEND backends libuv)
+endif()
+
+function(add_example_tests group backend)
+  add_test(NAME streams.${group}.${backend} COMMAND Python3::Interpreter -B
+           "${CMAKE_CURRENT_SOURCE_DIR}/examples.py" ${group} $<TARGET_FILE:rouse-repro>
+           ${CMAKE_CROSSCOMPILING_EMULATOR})
+  set_tests_properties(streams.${group}.${backend} PROPERTIES
+                       ENVIRONMENT ROUSE_BACKEND=${backend} TIMEOUT 300)
+endfunction()
+
+foreach(backend IN LISTS backends)
+  foreach(group Echo Proxy LineClient)
+    add_example_tests(${group} ${backend})
+  endforeach()
+endforeach()
+if(NOT WIN32 AND NOT ROUSE_SANITIZE) # Wine's or a sanitizer's memory would drown the proxy's
+  add_example_tests(Gigabyte epoll)
+endif()

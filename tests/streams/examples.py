@@ -1,0 +1,215 @@
+"""The network examples against real peers: examples.py GROUP ROUSE_REPRO [EMULATOR...]"""
+
+import contextlib
+import random
+import re
+import socket
+import struct
+import subprocess
+import sys
+import tempfile
+import time
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+group, repro, emulator = sys.argv[1], Path(sys.argv[2]), sys.argv[3:]
+PATIENCE_S = 120
+BLOCK = random.Random(1).randbytes(1_000_000)
+
+
+def example(name):
+    return str(repro.with_name(f"example-{name}{repro.suffix}"))
+
+
+def run(*command):
+    return subprocess.run([*emulator, *command], capture_output=True, timeout=PATIENCE_S)
+
+
+def connect(port):
+    return socket.create_connection(("127.0.0.1", port), PATIENCE_S)
+
+
+def reset(connection):
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    connection.close()
+
+
+@contextlib.contextmanager
+def running(command):
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        self.stack = contextlib.ExitStack()
+        self.addCleanup(self.stack.close)
+
+    def keep(self, resource):
+        return self.stack.enter_context(resource)
+
+    def start(self, name, *arguments):
+        """Starts a server among the examples, and gives its process and its port."""
+        process = self.keep(running([*emulator, example(name), "127.0.0.1:0", *arguments]))
+        return process, int(process.stdout.readline().split()[-1])
+
+    def listen(self):
+        listener = self.keep(socket.create_server(("127.0.0.1", 0)))
+        listener.settimeout(PATIENCE_S)
+        return listener, f"127.0.0.1:{listener.getsockname()[1]}"
+
+    def unused_port(self):
+        """A port that only a socket with SO_REUSEADDR can take while the test lasts."""
+        holder = self.keep(socket.socket())
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        return holder.getsockname()[1]
+
+    def start_redis(self):
+        port = self.unused_port()
+        folder = self.keep(tempfile.TemporaryDirectory())
+        settings = ["--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", folder]
+        redis = self.keep(running(["redis-server", *settings]))
+        self.assertTrue(any(b"Ready to accept" in line for line in redis.stdout))
+        return f"127.0.0.1:{port}"
+
+    def proxied_ends(self):
+        listener, address = self.listen()
+        proxy, port = self.start("proxy", address)
+        return proxy, self.keep(connect(port)), self.keep(listener.accept()[0])
+
+    def assert_passes_repro(self, mode, name, *arguments):
+        result = run(repro, mode, "--", example(name), "{host}:{port}", *arguments)
+        report = (result.stdout + result.stderr).decode(errors="replace")
+        self.assertRegex(report, r"\n[1-9]\d+ passed, 0 failed", report)
+        self.assertEqual(result.returncode, 0)
+
+    def pass_megabytes(self, source, sink, megabytes):
+        """The reader stalls at first, and naps from then on, so every buffer on the way fills."""
+
+        def block(number):
+            return number.to_bytes(8, "big") + BLOCK[8:]
+
+        def send():
+            for number in range(megabytes):
+                source.sendall(block(number))
+            source.shutdown(socket.SHUT_WR)
+
+        with ThreadPoolExecutor() as pool, sink.makefile("rb") as reader:
+            sender = pool.submit(send)
+            time.sleep(0.5)
+            try:
+                for number in range(megabytes):
+                    self.assertTrue(reader.read(len(BLOCK)) == block(number), f"block {number}")
+                    time.sleep(0.002)
+                self.assertEqual(reader.read(), b"")
+            except BaseException:
+                source.shutdown(socket.SHUT_RDWR)
+                raise
+            sender.result()
+
+
+class Echo(Case):
+    def test_passes_repro(self):
+        self.assert_passes_repro("server", "echo_server")
+
+    def test_many_clients_on_four_threads(self):
+        _, port = self.start("echo_server", "4")
+        clients = [self.keep(connect(port)) for _ in range(100)]
+        for number, client in enumerate(clients):
+            client.sendall(b"client %d" % number)
+            client.shutdown(socket.SHUT_WR)
+        for number, client in enumerate(clients):
+            self.assertEqual(self.keep(client.makefile("rb")).read(), b"client %d" % number)
+
+    def test_a_bad_address_is_named(self):
+        result = run(example("echo_server"), "127.0.0.1:99999")
+        self.assertEqual(result.returncode, 1)
+        self.assertIn(b"99999", result.stderr)
+
+
+class Proxy(Case):
+    def test_passes_repro(self):
+        _, port = self.start("echo_server")
+        self.assert_passes_repro("server", "proxy", f"127.0.0.1:{port}")
+
+    def test_redis_through_the_proxy(self):
+        _, port = self.start("proxy", self.start_redis())
+        cli = ["redis-cli", "-h", "127.0.0.1", "-p", str(port)]
+        subprocess.run([*cli, "-x", "SET", "blob"], input=BLOCK, check=True, timeout=PATIENCE_S)
+        fetched = subprocess.check_output([*cli, "--raw", "GET", "blob"], timeout=PATIENCE_S)
+        self.assertTrue(fetched == BLOCK + b"\n")
+
+        result = run(example("line_client"), f"127.0.0.1:{port}", "60000", "STRLEN blob", "QUIT")
+        self.assertEqual((result.returncode, result.stdout.split()), (0, [b":1000000", b"+OK"]))
+
+    def test_a_slow_reader_gets_all_after_its_half_close(self):
+        _, client, server = self.proxied_ends()
+        client.shutdown(socket.SHUT_WR)
+        self.assertEqual(server.recv(1), b"")
+        self.pass_megabytes(server, client, 32)
+
+    def test_a_reset_passes_through(self):
+        _, client, server = self.proxied_ends()
+        server.sendall(b"x")
+        self.assertEqual(client.recv(1), b"x")
+        reset(server)
+        self.assertRaises(ConnectionResetError, client.recv, 1)
+
+    def test_a_refusing_upstream_resets_the_client(self):
+        _, port = self.start("proxy", f"127.0.0.1:{self.unused_port()}")
+        for _ in range(2):
+            with self.assertRaises(ConnectionResetError):
+                self.keep(connect(port)).recv(1)
+
+
+class Gigabyte(Case):
+    def test_passes_intact_in_under_10_mb(self):
+        proxy, client, server = self.proxied_ends()
+        self.pass_megabytes(server, client, 1000)
+        status = Path(f"/proc/{proxy.pid}/status").read_text()
+        peak_bytes = int(re.search(r"VmHWM:\s*(\d+) kB", status)[1]) * 1024
+        print(f"the proxy's peak resident memory: {peak_bytes / 1e6:.1f} MB")
+        self.assertLess(peak_bytes, 10_000_000)
+
+
+class LineClient(Case):
+    def talk(self, idle_ms, *lines):
+        listener, address = self.listen()
+        command = [*emulator, example("line_client"), address, str(idle_ms), *lines]
+        return self.keep(running(command)), self.keep(listener.accept()[0])
+
+    def test_prints_split_long_and_unfinished_lines(self):
+        client, server = self.talk(60000, "one", "two words")
+        self.assertEqual(self.keep(server.makefile("rb")).read(16), b"one\r\ntwo words\r\n")
+        for piece in (b"sp", b"lit\n", b"x" * 10000, b"\nunfinished"):
+            server.sendall(piece)
+            time.sleep(0.02)
+        server.shutdown(socket.SHUT_WR)
+        self.assertEqual(client.stdout.read().splitlines(), [b"split", b"x" * 10000, b"unfinished"])
+        self.assertEqual(client.wait(), 0)
+
+    def test_each_line_restarts_the_idle_timeout(self):
+        client, server = self.talk(2000)
+        time.sleep(0.3)
+        last_line_time = time.monotonic()
+        server.sendall(b"line\n")
+        self.assertEqual(client.wait(PATIENCE_S), 3)
+        self.assertGreaterEqual(time.monotonic() - last_line_time, 2)
+        self.assertEqual(client.stdout.read().splitlines(), [b"line"])
+
+    def test_a_reset_is_a_failure(self):
+        client, server = self.talk(60000, "hello")
+        server.recv(1)
+        reset(server)
+        self.assertEqual(client.wait(PATIENCE_S), 1)
+
+    def test_a_bad_timeout_is_wrong_use(self):
+        self.assertEqual(run(example("line_client"), "127.0.0.1:1", "5s").returncode, 2)
+
+
+unittest.main(argv=[sys.argv[0], group], verbosity=2)
