@@ -2,52 +2,81 @@
 
 #include "core/runtime.h"
 
-void rouse_mail_post(rouse_scheduler *scheduler, rouse_mail *mail) {
+static rouse_mail *mail_in(uintptr_t posted) {
+    return posted > MAILBOX_STALLED ? (rouse_mail *)posted : NULL;
+}
+
+/* On failure `*posted` becomes the mailbox's present value. */
+static bool push(rouse_mailbox *mailbox, uintptr_t *posted, rouse_mail *mail) {
+    mail->next = mail_in(*posted);
+    return atomic_compare_exchange_weak(&mailbox->posted, posted, (uintptr_t)mail);
+}
+
+/* The lock keeps the receiver, which may see the mail at once, from counting itself as stalled
+   again or from freeing its back end before this is done with both. */
+static void post_to_sleeper(rouse_scheduler *scheduler, rouse_mail *mail) {
     rouse_mailbox *mailbox = &scheduler->mailbox;
-    mail->next = NULL;
-    rouse_os_mutex_lock(&mailbox->lock);
-    if (mailbox->first)
-        mailbox->last->next = mail;
-    else
-        mailbox->first = mail;
-    mailbox->last = mail;
-    atomic_store_explicit(&mailbox->has_mail, true, memory_order_relaxed);
-    if (mailbox->stalled) atomic_fetch_sub(&scheduler->runtime->stalled_count, 1);
-    /* Under the lock, because this mail may be what lets the receiver end and free its back end. */
-    if (mailbox->asleep) scheduler->backend->type->wake(scheduler->backend);
-    mailbox->asleep = mailbox->stalled = false;
-    rouse_os_mutex_unlock(&mailbox->lock);
+    rouse_os_mutex_lock(&mailbox->sleep_lock);
+    uintptr_t posted = MAILBOX_ASLEEP;
+    while (!push(mailbox, &posted, mail)) {
+    }
+    if (posted == MAILBOX_STALLED) atomic_fetch_sub(&scheduler->runtime->stalled_count, 1);
+    if (posted == MAILBOX_ASLEEP || posted == MAILBOX_STALLED)
+        scheduler->backend->type->wake(scheduler->backend);
+    rouse_os_mutex_unlock(&mailbox->sleep_lock);
 }
 
-/* One at a time, so that the order holds even when a delivery leads back here. */
-static rouse_mail *take(rouse_mailbox *mailbox) {
-    rouse_os_mutex_lock(&mailbox->lock);
-    rouse_mail *mail = mailbox->first;
-    if (mail) mailbox->first = mail->next;
-    atomic_store_explicit(&mailbox->has_mail, mailbox->first != NULL, memory_order_relaxed);
-    rouse_os_mutex_unlock(&mailbox->lock);
-    return mail;
+void rouse_mail_post(rouse_scheduler *scheduler, rouse_mail *mail) {
+    if (rouse_here && rouse_here != scheduler) rouse_here->expects_mail = true;
+    for (uintptr_t posted = MAILBOX_AWAKE; posted == MAILBOX_AWAKE || mail_in(posted);)
+        if (push(&scheduler->mailbox, &posted, mail)) return;
+    post_to_sleeper(scheduler, mail);
 }
 
+/* Only the receiver empties the mailbox, so one that has mail cannot turn into a state here. */
+static void take_posted(rouse_mailbox *mailbox) {
+    if (!rouse_mailbox_has_mail(mailbox)) return;
+    rouse_mail *newest = mail_in(atomic_exchange(&mailbox->posted, MAILBOX_AWAKE));
+    while (newest) {
+        rouse_mail *older = newest->next;
+        newest->next = mailbox->taken;
+        mailbox->taken = newest;
+        newest = older;
+    }
+}
+
+/* What is taken stays in the mailbox, so that the order holds even if a delivery leads back here.
+ */
 void rouse_mail_deliver_all(rouse_scheduler *scheduler) {
-    do {
-        rouse_mail *mail = take(&scheduler->mailbox);
-        if (mail) mail->deliver(scheduler, mail);
-    } while (atomic_load_explicit(&scheduler->mailbox.has_mail, memory_order_relaxed));
+    rouse_mailbox *mailbox = &scheduler->mailbox;
+    for (;;) {
+        if (!mailbox->taken) take_posted(mailbox);
+        rouse_mail *mail = mailbox->taken;
+        if (!mail) return;
+        mailbox->taken = mail->next;
+        mail->deliver(scheduler, mail);
+    }
 }
 
 /* A sender is never stalled itself, so the count is complete only when no mail is on its way. */
 bool rouse_mailbox_sleep(rouse_scheduler *scheduler, bool stalls) {
     rouse_mailbox *mailbox = &scheduler->mailbox;
     rouse_runtime *runtime = scheduler->runtime;
-    bool deadlock = false;
-    rouse_os_mutex_lock(&mailbox->lock);
-    bool sleeps = mailbox->asleep = !mailbox->first;
-    if (sleeps && stalls && !mailbox->stalled) {
-        mailbox->stalled = true;
-        deadlock = atomic_fetch_add(&runtime->stalled_count, 1) + 1 == runtime->thread_count;
-    }
-    rouse_os_mutex_unlock(&mailbox->lock);
+    uintptr_t posted = atomic_load(&mailbox->posted);
+    uintptr_t wanted = stalls ? MAILBOX_STALLED : MAILBOX_ASLEEP;
+    if (posted == wanted || posted == MAILBOX_STALLED) return true;
+    if (mail_in(posted)) return false;
+    rouse_os_mutex_lock(&mailbox->sleep_lock);
+    bool sleeps = atomic_compare_exchange_strong(&mailbox->posted, &posted, wanted);
+    bool deadlock = sleeps && stalls &&
+                    atomic_fetch_add(&runtime->stalled_count, 1) + 1 == runtime->thread_count;
+    rouse_os_mutex_unlock(&mailbox->sleep_lock);
     if (deadlock) rouse_mail_post(&runtime->schedulers[0], &runtime->deadlock_mail);
     return sleeps;
+}
+
+void rouse_mailbox_destroy(rouse_mailbox *mailbox) {
+    rouse_os_mutex_lock(&mailbox->sleep_lock);
+    rouse_os_mutex_unlock(&mailbox->sleep_lock);
+    rouse_os_mutex_destroy(&mailbox->sleep_lock);
 }

@@ -16,13 +16,23 @@ typedef struct rouse_mail {
     void (*deliver)(rouse_scheduler *scheduler, struct rouse_mail *mail);
 } rouse_mail;
 
+enum {
+    MAILBOX_AWAKE,
+    MAILBOX_ASLEEP, /* the next post has to wake the back end */
+    MAILBOX_STALLED /* asleep, and only mail can end that */
+};
+
 typedef struct {
-    atomic_bool has_mail;
-    os_mutex lock;
-    rouse_mail *first, *last;
-    bool asleep;  /* the next post has to wake the back end */
-    bool stalled; /* asleep, and only mail can end that */
+    char own_cache_line[64]; /* senders must not slow the scheduler's other fields down */
+    /* One of the states above, or the address of the newest mail, which links to the older. */
+    atomic_uintptr_t posted;
+    os_mutex sleep_lock; /* for going to sleep and for waking a sleeper; other posts need none */
+    rouse_mail *taken;   /* the receiver's: yet to be delivered, oldest first */
 } rouse_mailbox;
+
+static inline bool rouse_mailbox_has_mail(rouse_mailbox *mailbox) {
+    return atomic_load_explicit(&mailbox->posted, memory_order_relaxed) > MAILBOX_STALLED;
+}
 
 /* From any thread. `mail` must not be in a mailbox already. */
 void rouse_mail_post(rouse_scheduler *scheduler, rouse_mail *mail);
@@ -32,6 +42,9 @@ void rouse_mail_deliver_all(rouse_scheduler *scheduler);
 /* Called before blocking. False if there is mail. If `stalls`, and every other scheduler is
    stalled too, the run is told of its deadlock. */
 bool rouse_mailbox_sleep(rouse_scheduler *scheduler, bool stalls);
+
+/* Call it before the back end is destroyed: a sender may still be waking that. */
+void rouse_mailbox_destroy(rouse_mailbox *mailbox);
 
 /* Mail that any number of threads may send at once: their bits merge until it is delivered. */
 typedef struct {

@@ -30,7 +30,7 @@ static void init_scheduler(rouse_runtime *runtime, size_t index, const rouse_opt
     scheduler->finish_mail.deliver = on_finish;
     rouse_list_init(&scheduler->outposts);
     rouse_list_init(&scheduler->residents);
-    rouse_os_mutex_init(&scheduler->mailbox.lock);
+    rouse_os_mutex_init(&scheduler->mailbox.sleep_lock);
     rouse_task_pool_init(scheduler, options->stack_size);
 }
 
@@ -62,7 +62,7 @@ static void deliver_last_mail(rouse_runtime *runtime) {
         found = false;
         for (size_t index = 0; index < runtime->thread_count; index++) {
             rouse_here = &runtime->schedulers[index];
-            found |= atomic_load(&rouse_here->mailbox.has_mail);
+            found |= rouse_mailbox_has_mail(&rouse_here->mailbox);
             rouse_mail_deliver_all(rouse_here);
         }
     }
@@ -78,10 +78,10 @@ static void destroy(rouse_runtime *runtime) {
     for (size_t index = 0; index < runtime->thread_count; index++) {
         rouse_scheduler *scheduler = rouse_here = &runtime->schedulers[index];
         rouse_residents_release_all(scheduler);
+        rouse_mailbox_destroy(&scheduler->mailbox);
         if (scheduler->backend) scheduler->backend->type->destroy(scheduler->backend);
         rouse_task_pool_trim(scheduler, 0, SIZE_MAX);
         rouse_scope_pool_free(scheduler);
-        rouse_os_mutex_destroy(&scheduler->mailbox.lock);
     }
     rouse_here = outer;
     free(runtime->schedulers);

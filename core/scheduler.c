@@ -8,9 +8,11 @@ enum {
     CREDIT_PER_TURN = 128,
     STACKS_KEPT = 256,
     STACKS_TRIMMED_PER_TURN = 32,
+    SPIN_NS = 20000,
+    SPIN_HOLIDAY = 16,
 };
 
-ROUSE_THREAD_LOCAL rouse_scheduler *rouse_here;
+ROUSE_HOT_THREAD_LOCAL rouse_scheduler *rouse_here;
 
 static void wake_finished_io(rouse_scheduler *scheduler) {
     for (rouse_link *link; (link = rouse_list_take(&scheduler->backend->finished));)
@@ -58,7 +60,24 @@ static int64_t advance_virtual_clock(rouse_scheduler *scheduler, int64_t next_ns
     return 0;
 }
 
+/* Another thread's answer often comes sooner than this one could sleep and be woken. The spin is
+   about as long as that takes, and is given up for a while where it does not pay. */
+static bool spin_for_mail(rouse_scheduler *scheduler) {
+    scheduler->expects_mail = false;
+    if (scheduler->spin_holiday && scheduler->spin_holiday--) return false;
+    for (int64_t end_ns = 0;;) {
+        for (int look = 0; look < 256; look++)
+            if (rouse_mailbox_has_mail(&scheduler->mailbox)) return true;
+        int64_t now_ns = rouse_os_now_ns();
+        if (!end_ns) end_ns = now_ns + SPIN_NS;
+        if (now_ns > end_ns) break;
+    }
+    scheduler->spin_holiday = SPIN_HOLIDAY;
+    return false;
+}
+
 static int64_t plan_idle_time(rouse_scheduler *scheduler) {
+    if (scheduler->expects_mail && spin_for_mail(scheduler)) return 0;
     int64_t until_ns = rouse_timers_next_ns(&scheduler->timers);
     bool stalls = until_ns == ROUSE_NEVER_NS && !scheduler->external_waits &&
                   !scheduler->token_watchers && !scheduler->is_guest;

@@ -44,13 +44,15 @@ struct rouse_scheduler {
     rouse_runtime *runtime;
     size_t index;
     bool finished;
+    bool expects_mail; /* it has just written to another thread, which may well answer */
+    int spin_holiday;  /* chances to spin that it will pass up, since the last spin was in vain */
     os_thread thread;
     rouse_mail finish_mail;
     rouse_mailbox mailbox;
 };
 
 /* The scheduler whose turn this thread is in, or NULL. */
-extern ROUSE_THREAD_LOCAL rouse_scheduler *rouse_here;
+extern ROUSE_HOT_THREAD_LOCAL rouse_scheduler *rouse_here;
 
 static inline rouse_task *rouse_current_task(void) {
     return rouse_here ? rouse_here->current : NULL;
@@ -61,8 +63,7 @@ static inline int64_t rouse_scheduler_now_ns(const rouse_scheduler *scheduler) {
 }
 
 static inline void rouse_scheduler_read_mail(rouse_scheduler *scheduler) {
-    if (atomic_load_explicit(&scheduler->mailbox.has_mail, memory_order_relaxed))
-        rouse_mail_deliver_all(scheduler);
+    if (rouse_mailbox_has_mail(&scheduler->mailbox)) rouse_mail_deliver_all(scheduler);
 }
 
 /* Wakes what has finished or is due, and runs ready tasks for a while. Returns the real instant

@@ -3,11 +3,20 @@
 #define ROUSE_PLATFORM_COMPILER_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #if defined(_MSC_VER) && !defined(__clang__)
 #define ROUSE_THREAD_LOCAL __declspec(thread)
 #else
 #define ROUSE_THREAD_LOCAL _Thread_local
+#endif
+
+/* For a small thread-local that every call reads. In position-independent code each read is
+   otherwise a call. glibc keeps room for such variables even in a library that dlopen loads. */
+#if defined(__GNUC__) && defined(__GLIBC__)
+#define ROUSE_HOT_THREAD_LOCAL __attribute__((tls_model("initial-exec"))) ROUSE_THREAD_LOCAL
+#else
+#define ROUSE_HOT_THREAD_LOCAL ROUSE_THREAD_LOCAL
 #endif
 
 /* The struct of which `pointer` is the field `member`. */
