@@ -41,6 +41,7 @@ static void run_thread(void *arg) {
     rouse_scheduler_loop(scheduler);
     /* Windows may cancel a thread's I/O as it exits, so its sockets leave the back end first. */
     rouse_residents_release_all(scheduler);
+    if (scheduler->before_thread_exit) scheduler->before_thread_exit();
     rouse_os_fiber_leave(&scheduler->loop);
 }
 

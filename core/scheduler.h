@@ -47,6 +47,7 @@ struct rouse_scheduler {
     bool expects_mail; /* it has just written to another thread, which may well answer */
     int spin_holiday;  /* chances to spin that it will pass up, since the last spin was in vain */
     os_thread thread;
+    void (*before_thread_exit)(void); /* or NULL; only on a thread that the run started */
     rouse_mail finish_mail;
     rouse_mailbox mailbox;
 };
