@@ -29,6 +29,7 @@
 #include "rouse/task.h"
 #include "rouse/tcp.h"
 #include "rouse/threads.h"
+#include "rouse/tls.h"
 #include "rouse/token.h"
 #include "rouse/version.h"
 

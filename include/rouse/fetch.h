@@ -5,6 +5,7 @@
 #define ROUSE_FETCH_H
 
 #include "clock.h"
+#include "tls.h"
 
 ROUSE_BEGIN_DECLS
 
@@ -14,6 +15,23 @@ ROUSE_BEGIN_DECLS
  * ROUSE_EDEADLINE for its own timeout, or ROUSE_ECANCELED for an outer one. */
 ROUSE_API ROUSE_MUST_USE int rouse_fetch_head(const char *address, void *buffer, size_t capacity,
                                               size_t *count, rouse_duration timeout);
+
+/** rouse_fetch_head over TLS, with the handshake under the same timeout. `context` is as for
+ * rouse_tls_connect, and may be NULL. */
+ROUSE_API ROUSE_MUST_USE int rouse_fetch_head_tls(const char *address, rouse_tls_context *context,
+                                                  void *buffer, size_t capacity, size_t *count,
+                                                  rouse_duration timeout);
+
+/** rouse_fetch_head that first writes the whole of `request`. It does not half-close after it. */
+ROUSE_API ROUSE_MUST_USE int rouse_fetch_reply(const char *address, const void *request,
+                                               size_t request_size, void *buffer, size_t capacity,
+                                               size_t *count, rouse_duration timeout);
+
+/** rouse_fetch_reply over TLS. `context` is as for rouse_tls_connect, and may be NULL. */
+ROUSE_API ROUSE_MUST_USE int rouse_fetch_reply_tls(const char *address, rouse_tls_context *context,
+                                                   const void *request, size_t request_size,
+                                                   void *buffer, size_t capacity, size_t *count,
+                                                   rouse_duration timeout);
 
 ROUSE_END_DECLS
 

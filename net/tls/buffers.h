@@ -1,0 +1,39 @@
+/* The memory between OpenSSL and the transport. OpenSSL only ever copies to and from it, so no task
+   parks inside OpenSSL and no call into it ever wants to write. */
+#ifndef ROUSE_NET_TLS_BUFFERS_H
+#define ROUSE_NET_TLS_BUFFERS_H
+
+#include <openssl/bio.h>
+#include <stdbool.h>
+
+typedef struct {
+    unsigned char *data;
+    size_t start;
+    size_t end;
+    size_t capacity;
+} tls_queue;
+
+typedef struct {
+    tls_queue input;
+    tls_queue output;
+    /* Output that the transport has been shown. It stays where it is while a write is parked on
+       it, though the reader may make OpenSSL add more output. */
+    tls_queue sending;
+    int failure; /* why output was refused */
+} tls_buffers;
+
+/* For a BIO whose data is a tls_buffers. NULL without memory. */
+BIO_METHOD *rouse_tls_buffers_method(void);
+
+/* Empties the input, which OpenSSL has used up, and makes room for more. False without memory. */
+bool rouse_tls_buffers_renew_input(tls_buffers *buffers);
+
+/* How many bytes are at sending.data + sending.start to be sent next; 0 if there is no output. */
+size_t rouse_tls_buffers_next_output(tls_buffers *buffers);
+
+/* Bytes of output that have not been sent. */
+size_t rouse_tls_buffers_backlog(const tls_buffers *buffers);
+
+void rouse_tls_buffers_free(tls_buffers *buffers);
+
+#endif

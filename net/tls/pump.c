@@ -1,0 +1,112 @@
+/* Moving ciphertext between the buffers and the transport.
+ *
+ * Mostly the reader receives and the writer sends. But a read can make output, such as an alert, an
+ * interrupted rouse_write_some can leave some, and a write can need the rest of a handshake
+ * message. So either task may use either direction, in turns. */
+#include "net/tls/session.h"
+
+static bool withdraw(rouse_waiter *waiter) {
+    (void)waiter; /* await_turn forgets it, and end_turn sees that it was woken */
+    return true;
+}
+
+static int await_turn(tls_turn *turn) {
+    rouse_waiter waiter;
+    rouse_waiter_init(&waiter, "the other direction of a TLS stream", withdraw);
+    turn->waiter = &waiter;
+    int status = rouse_park(&waiter);
+    if (turn->waiter == &waiter) turn->waiter = NULL;
+    return status;
+}
+
+static void end_turn(tls_turn *turn) {
+    turn->taken = false;
+    if (turn->waiter && !turn->waiter->woken) rouse_wake(turn->waiter, 0);
+    turn->waiter = NULL;
+}
+
+static int send_once(tls_session *session, tls_send_mode mode, const void *data, size_t size,
+                     size_t *count) {
+    rouse_stream *transport = session->stream.transport;
+    if (mode == SEND_WITHOUT_WAITING) return rouse_stream_try_write(transport, data, size, count);
+    if (mode == SEND_RESUMABLY && !session->cannot_resume) {
+        int status = rouse_write_some(transport, data, size, count);
+        if (status != ROUSE_ENOTSUP) return status;
+        session->cannot_resume = true;
+    }
+    *count = size;
+    return rouse_write(transport, data, size);
+}
+
+static int send_in_turn(tls_session *session, tls_send_mode mode) {
+    tls_queue *queue = &session->buffers.sending;
+    int status = 0;
+    session->sending.taken = true;
+    for (size_t size; !status && (size = rouse_tls_buffers_next_output(&session->buffers));) {
+        size_t count = 0;
+        status = send_once(session, mode, queue->data + queue->start, size, &count);
+        if (!status) queue->start += count;
+    }
+    end_turn(&session->sending);
+    return status;
+}
+
+static bool has_unattended_output(const tls_session *session) {
+    return !session->sending.taken && rouse_tls_buffers_backlog(&session->buffers) > 0;
+}
+
+void rouse_tls_send_now(tls_session *session) {
+    if (has_unattended_output(session)) (void)send_in_turn(session, SEND_WITHOUT_WAITING);
+}
+
+int rouse_tls_flush(tls_session *session, tls_send_mode mode) {
+    int status = 0;
+    while (!status && session->sending.taken)
+        status = await_turn(&session->sending);
+    return status ? status : send_in_turn(session, mode);
+}
+
+void rouse_tls_pass_backlog_on(tls_session *session) {
+    if (has_unattended_output(session)) rouse_scope_cancel(session->receive_scope);
+}
+
+static int send_beside_the_read(void *session) {
+    if (has_unattended_output(session)) (void)send_in_turn(session, SEND_RESUMABLY);
+    return 0;
+}
+
+/* The peer may be waiting for our output, or be unable to take it until we read. So a child waits
+   to send while this task waits to receive. */
+static int receive_in_turn(tls_session *session) {
+    rouse_scope *scope;
+    int status = rouse_scope_open(&scope, rouse_never(), NULL);
+    if (status) return status;
+    bool sends_too = has_unattended_output(session);
+    if (sends_too) status = rouse_spawn(scope, send_beside_the_read, session);
+
+    tls_queue *input = &session->buffers.input;
+    size_t count = 0;
+    session->receive_scope = scope;
+    if (!status)
+        status = rouse_read(session->stream.transport, input->data, input->capacity, &count);
+    session->receive_scope = NULL;
+    input->end = count;
+
+    if (sends_too && (status || !session->cannot_resume)) rouse_scope_cancel(scope);
+    int verdict = rouse_scope_close(scope, 0);
+    return status == ROUSE_ECANCELED ? verdict : status;
+}
+
+int rouse_tls_receive(tls_session *session, const char *call) {
+    rouse_tls_send_now(session);
+    if (session->receiving.taken) return await_turn(&session->receiving);
+    if (!rouse_tls_buffers_renew_input(&session->buffers))
+        return rouse_fail(ROUSE_ENOMEM, "%s: no memory for TLS input", call);
+    session->receiving.taken = true;
+    int status = receive_in_turn(session);
+    end_turn(&session->receiving);
+    if (status != ROUSE_EOF) return status;
+    return rouse_fail(ROUSE_ETRUNCATED, "%s: TLS with %s: the connection ended %s", call,
+                      session->peer,
+                      SSL_in_init(session->ssl) ? "during the handshake" : "without close_notify");
+}

@@ -1,0 +1,63 @@
+#include "net/tls/reason.h"
+
+#include <errno.h>
+#include <openssl/err.h>
+#include <stdio.h>
+
+#include "core/scheduler.h"
+#include "rouse/status.h"
+
+void rouse_tls_prepare_thread(void) {
+    /* A static OpenSSL on Windows frees a thread's queue only when it is told to. */
+    if (rouse_here) rouse_here->before_thread_exit = OPENSSL_thread_stop;
+    if (ERR_peek_error()) ERR_clear_error();
+}
+
+static bool is_refusal_of_our_certificate(int code) {
+    switch (code - SSL_AD_REASON_OFFSET) {
+    case SSL_AD_BAD_CERTIFICATE:
+    case SSL_AD_UNSUPPORTED_CERTIFICATE:
+    case SSL_AD_CERTIFICATE_REVOKED:
+    case SSL_AD_CERTIFICATE_EXPIRED:
+    case SSL_AD_CERTIFICATE_UNKNOWN:
+    case SSL_AD_UNKNOWN_CA:
+    case SSL_AD_CERTIFICATE_REQUIRED: return true;
+    default: return false;
+    }
+}
+
+/* OpenSSL has no words for the C library's errors, and strerror is not safe among threads. */
+static const char *words_for(unsigned long error) {
+    if (!ERR_SYSTEM_ERROR(error)) {
+        const char *words = ERR_reason_error_string(error);
+        return words ? words : "OpenSSL gave no reason";
+    }
+    switch (ERR_GET_REASON(error)) {
+    case ENOENT: return "no such file";
+    case EACCES: return "permission denied";
+    default: return "it cannot be read";
+    }
+}
+
+void rouse_tls_take_reason(tls_reason *reason, const SSL *ssl) {
+    /* The first error is the cause; the last says what it meant to the protocol. */
+    unsigned long first = ERR_peek_error();
+    unsigned long last = ERR_peek_last_error();
+    int code = ssl && ERR_GET_LIB(last) == ERR_LIB_SSL ? ERR_GET_REASON(last) : 0;
+    const char *preface = "";
+    const char *words = words_for(code ? last : first);
+    reason->status = ROUSE_ECERT;
+    if (code == SSL_R_CERTIFICATE_VERIFY_FAILED) {
+        preface = "the peer's certificate was refused: ";
+        words = X509_verify_cert_error_string(SSL_get_verify_result(ssl));
+    } else if (is_refusal_of_our_certificate(code)) {
+        preface = "the peer refused our certificate: ";
+    } else if (code != SSL_R_PEER_DID_NOT_RETURN_A_CERTIFICATE) {
+        bool no_memory = ERR_GET_REASON(first) == ERR_R_MALLOC_FAILURE;
+        reason->status = no_memory ? ROUSE_ENOMEM : ROUSE_ETLS;
+        if (code == SSL_R_WRONG_VERSION_NUMBER || code == SSL_R_HTTP_REQUEST)
+            preface = "the peer does not seem to speak TLS: ";
+    }
+    (void)snprintf(reason->text, sizeof reason->text, "%s%s", preface, words);
+    ERR_clear_error();
+}

@@ -1,0 +1,218 @@
+/* The TLS kind of stream. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "net/tls/session.h"
+
+/* Four records to a write of the transport: few system calls, and all of it stays in the cache. */
+enum { BATCH_BYTES = 4 * SSL3_RT_MAX_PLAIN_LENGTH };
+
+static tls_session *session_of(rouse_stream *stream) {
+    return ROUSE_CONTAINER(stream, tls_session, stream);
+}
+
+static SSL *prepare(const tls_session *session) {
+    rouse_tls_prepare_thread();
+    return session->ssl;
+}
+
+int rouse_tls_classify(tls_session *session, int result) {
+    int error = SSL_get_error(session->ssl, result);
+    int refusal = session->buffers.failure;
+    if (!refusal && error == SSL_ERROR_WANT_READ) return ROUSE_EAGAIN;
+    if (!refusal && error == SSL_ERROR_ZERO_RETURN) return ROUSE_EOF;
+    tls_reason *failure = &session->failure;
+    rouse_tls_take_reason(failure, session->ssl);
+    if (refusal) {
+        failure->status = refusal == ROUSE_ENOMEM ? ROUSE_ENOMEM : ROUSE_ETLS;
+        (void)snprintf(failure->text, sizeof failure->text, "%s",
+                       refusal == ROUSE_ENOMEM ? "out of memory" : "the peer asks and never reads");
+    }
+    rouse_tls_send_now(session); /* the alert */
+    return failure->status;
+}
+
+int rouse_tls_report_failure(const tls_session *session, const char *call) {
+    return rouse_fail(session->failure.status, "%s: TLS with %s: %s", call, session->peer,
+                      session->failure.text);
+}
+
+int rouse_tls_settle(tls_session *session, const char *call) {
+    while (!session->failure.status) {
+        if (!SSL_in_init(session->ssl)) return 0;
+        int result = SSL_do_handshake(prepare(session));
+        if (result == 1) return 0;
+        int status = rouse_tls_classify(session, result);
+        if (status == ROUSE_EOF)
+            return rouse_fail(ROUSE_ETRUNCATED, "%s: TLS with %s: it closed during the handshake",
+                              call, session->peer);
+        if (status == ROUSE_EAGAIN && (status = rouse_tls_receive(session, call))) return status;
+    }
+    return rouse_tls_report_failure(session, call);
+}
+
+/* As many records as have arrived and fit. Whatever stops it after the first comes again. */
+static int unseal(tls_session *session, char *buffer, size_t capacity, size_t *count) {
+    const tls_queue *input = &session->buffers.input;
+    SSL *ssl = prepare(session);
+    *count = 0;
+    do {
+        size_t size = 0;
+        if (!SSL_read_ex(ssl, buffer + *count, capacity - *count, &size)) {
+            int status = rouse_tls_classify(session, 0);
+            return *count ? 0 : status;
+        }
+        *count += size;
+    } while (*count < capacity && input->start < input->end);
+    return 0;
+}
+
+static int judge_end(const tls_session *session) {
+    bool may_be_cut = session->shut_down_first && SSL_version(session->ssl) < TLS1_3_VERSION &&
+                      !session->stream.finishing;
+    bool lacks_reply = !SSL_is_server(session->ssl) && session->has_written && !session->has_read;
+    if (!may_be_cut || !(lacks_reply || session->context->strict_end))
+        return rouse_fail(ROUSE_EOF, "rouse_read: TLS with %s: the peer ended the stream",
+                          session->peer);
+    return rouse_fail(ROUSE_ETRUNCATED,
+                      "rouse_read: TLS with %s: the peer answered our shutdown by closing, and "
+                      "under TLS 1.2 it may have dropped %s reply",
+                      session->peer, lacks_reply ? "its" : "the rest of its");
+}
+
+static int tls_read(rouse_stream *stream, void *buffer, size_t capacity, size_t *count) {
+    static const char call[] = "rouse_read";
+    tls_session *session = session_of(stream);
+    while (!session->failure.status) {
+        int status = unseal(session, buffer, capacity, count);
+        if (!status) {
+            session->has_read = true;
+            rouse_tls_send_now(session);
+            return 0;
+        }
+        if (status == ROUSE_EOF) return judge_end(session);
+        if (status == ROUSE_EAGAIN && (status = rouse_tls_receive(session, call))) return status;
+    }
+    return rouse_tls_report_failure(session, call);
+}
+
+/* For a settled session. Then OpenSSL needs no input, and output always has room. */
+static int seal(tls_session *session, const void *data, size_t size, size_t *count) {
+    session->has_written = true;
+    if (SSL_write_ex(prepare(session), data, size < BATCH_BYTES ? size : BATCH_BYTES, count))
+        return 0;
+    if (rouse_tls_classify(session, 0) != session->failure.status)
+        session->failure = (tls_reason){ROUSE_ETLS, "OpenSSL refused a write"};
+    return rouse_tls_report_failure(session, "rouse_write");
+}
+
+static int tls_write(rouse_stream *stream, const void *data, size_t size, size_t *count) {
+    tls_session *session = session_of(stream);
+    int status = rouse_tls_settle(session, "rouse_write");
+    if (!status) status = seal(session, data, size, count);
+    return status ? status : rouse_tls_flush(session, SEND_OR_BREAK);
+}
+
+/* Bytes that are encrypted cannot be taken back, so they count as written even if the wait to send
+   them is interrupted. The next call, or a reader that is parked, sends the rest. */
+static int tls_write_some(rouse_stream *stream, const void *data, size_t size, size_t *count) {
+    tls_session *session = session_of(stream);
+    int status = rouse_tls_flush(session, SEND_RESUMABLY);
+    if (!status) status = rouse_tls_settle(session, "rouse_write_some");
+    if (!status) status = seal(session, data, size, count);
+    if (!status) {
+        status = rouse_tls_flush(session, SEND_RESUMABLY);
+        if (status == ROUSE_ECANCELED && !stream->closed && !session->cannot_resume) status = 0;
+    }
+    rouse_tls_pass_backlog_on(session);
+    return status;
+}
+
+static int tls_try_write(rouse_stream *stream, const void *data, size_t size, size_t *count) {
+    tls_session *session = session_of(stream);
+    if (session->failure.status) return session->failure.status;
+    rouse_tls_send_now(session);
+    if (rouse_tls_buffers_backlog(&session->buffers) || SSL_in_init(session->ssl))
+        return ROUSE_EAGAIN;
+    int status = seal(session, data, size, count);
+    rouse_tls_send_now(session);
+    rouse_tls_pass_backlog_on(session);
+    return status;
+}
+
+/* For a settled session. A second SSL_shutdown would read, and throw data away. */
+static int add_close_notify(tls_session *session) {
+    int state = SSL_get_shutdown(session->ssl);
+    if (state & SSL_SENT_SHUTDOWN) return 0;
+    session->shut_down_first = !(state & SSL_RECEIVED_SHUTDOWN);
+    int result = SSL_shutdown(prepare(session));
+    if (result < 0) (void)rouse_tls_classify(session, result);
+    return session->failure.status;
+}
+
+static int tls_shutdown(rouse_stream *stream) {
+    static const char call[] = "rouse_shutdown";
+    tls_session *session = session_of(stream);
+    int status = rouse_tls_settle(session, call);
+    if (!status && add_close_notify(session)) status = rouse_tls_report_failure(session, call);
+    if (!status) status = rouse_tls_flush(session, SEND_RESUMABLY);
+    rouse_tls_pass_backlog_on(session);
+    if (status) return status;
+    /* A peer that has closed answers close_notify with a reset, which says nothing of our data. */
+    status = rouse_shutdown(stream->transport);
+    return status == ROUSE_ECONNRESET ? 0 : status;
+}
+
+/* If close_notify finds no room, the peer gets what was sent and then ROUSE_ETRUNCATED. */
+static void tls_close(rouse_stream *stream, bool reset) {
+    tls_session *session = session_of(stream);
+    if (!reset) {
+        if (!session->failure.status && !SSL_in_init(session->ssl)) (void)add_close_notify(session);
+        rouse_tls_send_now(session);
+        stream->transport->cut_off = false; /* by a send beside a read, which was then cancelled */
+    }
+    rouse_stream_end(stream->transport, reset);
+    stream->transport = NULL;
+}
+
+static void tls_destroy(rouse_stream *stream) {
+    tls_session *session = session_of(stream);
+    SSL_free(session->ssl);
+    rouse_tls_context_destroy(session->context);
+    rouse_tls_buffers_free(&session->buffers);
+    free(session->alpn);
+    free(session);
+}
+
+const rouse_stream_kind rouse_tls_kind = {
+    .read = tls_read,
+    .write_some = tls_write_some,
+    .write = tls_write,
+    .try_write = tls_try_write,
+    .shutdown = tls_shutdown,
+    .shutdown_can_wait = true,
+    .close = tls_close,
+    .destroy = tls_destroy,
+};
+
+static const tls_session *as_session(const rouse_stream *stream) {
+    return stream && stream->kind == &rouse_tls_kind ? (const tls_session *)stream : NULL;
+}
+
+SSL *rouse_tls_native(const rouse_stream *stream) {
+    return as_session(stream) ? as_session(stream)->ssl : NULL;
+}
+
+const char *rouse_tls_alpn(const rouse_stream *stream) {
+    return as_session(stream) ? as_session(stream)->alpn : NULL;
+}
+
+const char *rouse_tls_version(const rouse_stream *stream) {
+    const SSL *ssl = rouse_tls_native(stream);
+    return ssl ? SSL_get_version(ssl) : NULL;
+}
+
+const char *rouse_tls_server_name(const rouse_stream *stream) {
+    const SSL *ssl = rouse_tls_native(stream);
+    return ssl ? SSL_get_servername(ssl, TLSEXT_NAMETYPE_host_name) : NULL;
+}

@@ -1,0 +1,97 @@
+/* Making a context, and what it says of options and files that are wrong. */
+#include "tls_fixtures.h"
+
+#include <openssl/err.h>
+
+static void expect_invalid(rouse_tls_role role, rouse_tls_options options, const char *detail) {
+    rouse_tls_context *context = (rouse_tls_context *)&options;
+    EXPECT_STATUS(rouse_tls_context_create(&context, role, &options), ROUSE_EINVAL);
+    EXPECT_DETAIL(detail);
+    EXPECT(!context);
+    EXPECT_EQ(ERR_peek_error(), 0);
+}
+
+PLAIN_CASE(options_that_make_no_sense_are_named) {
+    expect_invalid(0, (rouse_tls_options){0}, "role");
+    expect_invalid(ROUSE_TLS_SERVER, (rouse_tls_options){0}, "needs a certificate_file");
+    expect_invalid(ROUSE_TLS_CLIENT, (rouse_tls_options){.key_file = "k"}, "needs a certificate");
+    expect_invalid(ROUSE_TLS_CLIENT, (rouse_tls_options){.flags = 64}, "unknown bit");
+    expect_invalid(ROUSE_TLS_CLIENT,
+                   (rouse_tls_options){.flags = ROUSE_TLS_INSECURE, .ca_file = "c"}, "no ca_file");
+    const char *const lists[] = {",", "h2,", "h2,,x", "h2 x"};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        expect_invalid(ROUSE_TLS_CLIENT, (rouse_tls_options){.alpn = lists[i]}, "between commas");
+
+    struct {
+        rouse_tls_options known;
+        size_t newer;
+    } grown = {{.flags = ROUSE_TLS_INSECURE}, 1};
+    rouse_tls_context *context;
+    EXPECT_STATUS(
+        rouse_tls_context_create_sized(&context, ROUSE_TLS_CLIENT, &grown.known, sizeof grown),
+        ROUSE_EINVAL);
+    grown.newer = 0;
+    EXPECT_OK(
+        rouse_tls_context_create_sized(&context, ROUSE_TLS_CLIENT, &grown.known, sizeof grown));
+    rouse_tls_context_destroy(context);
+}
+
+PLAIN_CASE(a_file_that_cannot_be_used_is_named_with_the_reason) {
+    test_tls tls = test_tls_make(TLS1_3_VERSION);
+    expect_invalid(ROUSE_TLS_CLIENT, (rouse_tls_options){.ca_file = "absent.pem"},
+                   "\"absent.pem\": no such file");
+    expect_invalid(
+        ROUSE_TLS_SERVER,
+        (rouse_tls_options){.certificate_file = tls.identity.file, .key_file = tls.authority.file},
+        "is not that of the certificate");
+
+    BIO *file = BIO_new_file(tls.authority.file, "w");
+    REQUIRE(BIO_puts(file, "not PEM\n") > 0 && BIO_free(file));
+    expect_invalid(ROUSE_TLS_CLIENT, (rouse_tls_options){.ca_file = tls.authority.file},
+                   "no certificate");
+    expect_invalid(ROUSE_TLS_SERVER, (rouse_tls_options){.certificate_file = tls.authority.file},
+                   "a private key in PEM form");
+    test_tls_free(&tls);
+}
+
+TASK_CASE(an_encrypted_key_takes_its_password_and_never_prompts) {
+    test_tls tls = test_tls_make(TLS1_3_VERSION);
+    BIO *file = BIO_new_file(tls.identity.file, "w");
+    REQUIRE(PEM_write_bio_X509(file, tls.identity.certificate));
+    REQUIRE(PEM_write_bio_PrivateKey(file, tls.identity.key, EVP_aes_128_cbc(), NULL, 0, NULL,
+                                     "secret"));
+    BIO_free(file);
+    rouse_tls_options options = {.certificate_file = tls.identity.file};
+    expect_invalid(ROUSE_TLS_SERVER, options, "key_password is not set");
+    options.key_password = "guess";
+    expect_invalid(ROUSE_TLS_SERVER, options, "key_password is wrong");
+    options.key_password = "secret";
+    test_tls_set(&tls, ROUSE_TLS_SERVER, options);
+    test_pair pair = test_tls_over(&tls, test_tcp_pair());
+    test_pair_close(&pair);
+    test_tls_free(&tls);
+}
+
+#ifdef _WIN32
+/* Wine fills its ROOT store from the host's. */
+PLAIN_CASE(a_default_client_has_the_roots_of_windows) {
+    rouse_tls_context *context;
+    REQUIRE_OK(rouse_tls_context_create(&context, ROUSE_TLS_CLIENT, NULL));
+    X509_STORE *store = SSL_CTX_get_cert_store(rouse_tls_context_native(context));
+    STACK_OF(X509) *roots = X509_STORE_get1_all_certs(store);
+    EXPECT_GE(sk_X509_num(roots), 5);
+    sk_X509_pop_free(roots, X509_free);
+    rouse_tls_context_destroy(context);
+}
+#else
+TASK_CASE(a_default_client_has_the_roots_where_openssl_looks) {
+    test_tls tls = test_tls_make(TLS1_3_VERSION);
+    test_set_environment("SSL_CERT_FILE", tls.authority.file);
+    rouse_tls_context_destroy(tls.client);
+    tls.client = NULL;
+    test_pair pair = test_tls_over(&tls, test_tcp_pair());
+    test_set_environment("SSL_CERT_FILE", NULL);
+    test_pair_close(&pair);
+    test_tls_free(&tls);
+}
+#endif

@@ -1,0 +1,137 @@
+/* Half-close, close_notify and session tickets, against a server made of plain OpenSSL. */
+#include "plain_peer.h"
+
+static void reply_after_the_end(plain_peer *peer) {
+    EXPECT(plain_peer_drain(peer));
+    plain_peer_send(peer, "reply");
+    EXPECT_EQ(SSL_shutdown(peer->ssl), 1);
+}
+
+static void answer_the_end_by_closing(plain_peer *peer) {
+    EXPECT(plain_peer_drain(peer));
+    EXPECT_EQ(SSL_shutdown(peer->ssl), 1);
+}
+
+static void expect_reply(plain_peer peer, size_t flags, const char *reply, int end) {
+    rouse_stream *stream = plain_peer_connect(&peer, flags);
+    EXPECT_OK(test_write_text(stream, "request"));
+    EXPECT_OK(rouse_shutdown(stream));
+    EXPECT_READ(stream, reply);
+    EXPECT_STATUS(test_read_status(stream), end);
+    if (end == ROUSE_ETRUNCATED) EXPECT_DETAIL("TLS 1.2");
+    EXPECT_STATUS(test_read_status(stream), end);
+    rouse_close(stream);
+    plain_peer_join(&peer);
+    EXPECT_EQ(peer.received, strlen("request"));
+}
+
+TASK_CASE(a_reply_comes_after_a_half_close) {
+    plain_peer peer = {.script = reply_after_the_end, .version = TLS1_3_VERSION};
+    expect_reply(peer, 0, "reply", ROUSE_EOF);
+    expect_reply(peer, ROUSE_TLS_STRICT_END, "reply", ROUSE_EOF);
+    peer.version = TLS1_2_VERSION;
+    expect_reply(peer, 0, "reply", ROUSE_EOF);
+    expect_reply(peer, ROUSE_TLS_STRICT_END, "reply", ROUSE_ETRUNCATED);
+}
+
+TASK_CASE(a_tls_1_2_peer_that_closes_instead_of_replying_is_an_error) {
+    plain_peer peer = {.script = answer_the_end_by_closing, .version = TLS1_2_VERSION};
+    expect_reply(peer, 0, "", ROUSE_ETRUNCATED);
+    peer.version = TLS1_3_VERSION;
+    expect_reply(peer, 0, "", ROUSE_EOF);
+}
+
+static void read_late(plain_peer *peer) {
+    test_block_thread(ROUSE_MS(100));
+    answer_the_end_by_closing(peer);
+}
+
+/* A plain close here resets the connection, and with it what the peer has not yet received. */
+TASK_CASE(finish_loses_nothing_to_unread_session_tickets) {
+    static const char upload[1024 * 1024];
+    for (int version = TLS1_2_VERSION; version <= TLS1_3_VERSION; version++) {
+        plain_peer peer = {.script = read_late, .version = version};
+        rouse_stream *stream = plain_peer_connect(&peer, 0);
+        EXPECT_OK(rouse_write(stream, upload, sizeof upload));
+        EXPECT_OK(rouse_finish(stream));
+        plain_peer_join(&peer);
+        EXPECT_EQ(peer.received, sizeof upload);
+    }
+}
+
+static void greet_and_expect_a_whole_end(plain_peer *peer) {
+    plain_peer_send(peer, "hello");
+    EXPECT(plain_peer_drain(peer));
+}
+
+TASK_CASE(close_sends_close_notify_when_there_is_room) {
+    plain_peer peer = {.script = greet_and_expect_a_whole_end, .version = TLS1_3_VERSION};
+    rouse_stream *stream = plain_peer_connect(&peer, 0);
+    EXPECT_READ(stream, "hello");
+    rouse_close(stream);
+    plain_peer_join(&peer);
+}
+
+static void greet_and_hang_up(plain_peer *peer) {
+    plain_peer_send(peer, "hello");
+}
+
+TASK_CASE(an_end_without_close_notify_is_never_the_end_of_the_stream) {
+    for (int version = TLS1_2_VERSION; version <= TLS1_3_VERSION; version++) {
+        plain_peer peer = {.script = greet_and_hang_up, .version = version};
+        rouse_stream *stream = plain_peer_connect(&peer, 0);
+        EXPECT_READ(stream, "hello");
+        EXPECT_STATUS(test_read_status(stream), ROUSE_ETRUNCATED);
+        rouse_close(stream);
+        plain_peer_join(&peer);
+    }
+}
+
+typedef struct {
+    rouse_stream *stream;
+    size_t total;
+    int status;
+} drainer;
+
+static int drain(void *arg) {
+    drainer *self = arg;
+    self->status = test_drain(self->stream, &self->total);
+    return 0;
+}
+
+/* Writes whole pieces, and gives their sum once one has had to wait for its deadline. */
+static size_t fill(rouse_stream *stream) {
+    static const char piece[16384];
+    size_t total = 0;
+    for (bool is_late = false; !is_late;) {
+        size_t count;
+        rouse_scope *scope = test_scope_within(ROUSE_MS(200));
+        int status = rouse_write_some(stream, piece, sizeof piece, &count);
+        is_late = rouse_is_cancelled();
+        (void)!rouse_scope_close(scope, status);
+        total += count;
+    }
+    return total;
+}
+
+TASK_CASE(a_shutdown_waits_for_room_under_the_deadline_and_can_be_tried_again) {
+    test_tls tls = test_tls_make(TLS1_3_VERSION);
+    test_pair pair = test_tls_over(&tls, test_tcp_pair());
+    size_t total = fill(pair.server);
+    rouse_scope *scope = test_scope_cancelled();
+    EXPECT_STATUS(rouse_shutdown(pair.server), ROUSE_ECANCELED);
+    EXPECT_OK(rouse_scope_close(scope, 0));
+    /* The kernel may have made room meanwhile. */
+    scope = test_scope_within(TEST_SOON);
+    int status = rouse_scope_close(scope, rouse_shutdown(pair.server));
+    if (status) EXPECT_STATUS(status, ROUSE_EDEADLINE);
+
+    drainer reader = {.stream = pair.client};
+    scope = test_scope();
+    EXPECT_OK(rouse_spawn(scope, drain, &reader));
+    EXPECT_OK(rouse_scope_close(scope, rouse_shutdown(pair.server)));
+    EXPECT_STATUS(reader.status, ROUSE_EOF);
+    EXPECT_EQ(reader.total, total);
+    test_pair_close(&pair);
+    test_tls_free(&tls);
+}
