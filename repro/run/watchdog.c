@@ -28,6 +28,8 @@ static void look_for_progress(struct trial *trial) {
     struct socket_row before = evidence->program_socket;
     struct socket_row row = look_at_program_socket(trial);
     trial->watchdog.looked_ms = now_ms();
+    /* A program on its way out has closed its socket, and the look before that says more. */
+    if (evidence->fin_lay_unread && row.state != SOCKET_CLOSE_WAIT) return;
     evidence->program_socket = row;
     evidence->fin_lay_unread = row.state == SOCKET_CLOSE_WAIT && row.unread > 0 &&
                                before.state == row.state && before.unread == row.unread;

@@ -10,10 +10,13 @@ if(CMAKE_CROSSCOMPILING_EMULATOR AND NOT WIN32)
   return()
 endif()
 
+set(suppressions "${CMAKE_CURRENT_SOURCE_DIR}/tsan-suppressions.txt")
+set(environment "TSAN_OPTIONS=halt_on_error=1:atexit_sleep_ms=0:suppressions='${suppressions}'")
+
 # The summary decides, not the exit status: under Wine a crash can exit with 0.
 function(add_repro_run name)
   add_test(NAME ${name} COMMAND rouse-repro ${ARGN})
-  set_tests_properties(${name} PROPERTIES LABELS matrix TIMEOUT 600
+  set_tests_properties(${name} PROPERTIES LABELS matrix TIMEOUT 600 ENVIRONMENT "${environment}"
                        PASS_REGULAR_EXPRESSION "\n[1-9][0-9]* passed, 0 failed,"
                        FAIL_REGULAR_EXPRESSION "Sanitizer")
 endfunction()
@@ -33,5 +36,5 @@ endif()
 foreach(group IN LISTS groups)
   add_test(NAME repro.${group} COMMAND Python3::Interpreter -B
            "${CMAKE_CURRENT_SOURCE_DIR}/commands.py" $<TARGET_FILE:rouse-repro> ${group})
-  set_tests_properties(repro.${group} PROPERTIES TIMEOUT 300)
+  set_tests_properties(repro.${group} PROPERTIES TIMEOUT 300 ENVIRONMENT "${environment}")
 endforeach()
