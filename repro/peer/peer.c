@@ -20,10 +20,21 @@ struct peer *peer_start(const struct peer_setup *setup, struct wire *wire) {
     return NULL;
 }
 
+/* Otherwise the next move is the peer's, and if its thread is held up the program is not to blame.
+ */
+static bool waits_for_program(const struct peer_facts *facts, enum order order) {
+    if (order == ORDER_STOP || facts->other_ending == ENDING_RESET || facts->send_blocked)
+        return true;
+    if (order == ORDER_HALF_CLOSE && facts->ending == ENDING_NONE) return false;
+    return facts->finished || facts->endless || facts->expecting_line || facts->echoing;
+}
+
 struct peer_facts peer_facts(struct peer *peer) {
     uv_mutex_lock(&peer->mutex);
     struct peer_facts facts = peer->published;
     facts.copy = peer->check.facts;
+    if (!waits_for_program(&facts, peer->order))
+        facts.progress_ms = larger(facts.progress_ms, now_ms());
     uv_mutex_unlock(&peer->mutex);
     return facts;
 }

@@ -22,6 +22,7 @@ struct peer_facts {
     bool other_ended_first;
     int expecting_line; /* of the expect that is not yet met, or never was */
     bool send_blocked;
+    bool echoing;
     bool endless; /* in a stall or an endless repeat */
     bool released;
     bool closed;   /* by a close or a reset */

@@ -106,6 +106,7 @@ static bool play_expect(struct peer *peer, const struct step *step) {
 
 static bool play_echo(struct peer *peer) {
     peer->deaf = false;
+    peer->facts.echoing = true;
     while (peer->input.size || peer->facts.other_ending == ENDING_NONE) {
         size_t size = (size_t)smaller((int64_t)peer->input.size, PLAYER_CHUNK_SIZE);
         memcpy(peer->chunk, text_string(&peer->input), size);
@@ -114,6 +115,7 @@ static bool play_echo(struct peer *peer) {
             return false;
         if (!size) player_wait(peer, false, INT64_MAX);
     }
+    peer->facts.echoing = false;
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* Evidence that one machine cannot be made to produce on demand. */
 #include "harness.h"
 
+#include "base/clock.h"
 #include "run/judge.h"
 
 static struct evidence hang_after_half_close(enum socket_state state, int64_t unread) {
@@ -70,4 +71,31 @@ PLAIN_CASE(a_missed_or_misdiagnosed_control_fails) {
     EXPECT_EQ(verdict_of(&unsure, DIAGNOSIS_EOF_MISSED, false), VERDICT_PASS);
     EXPECT_EQ(verdict_of(&unsure, DIAGNOSIS_CRASHED, false), VERDICT_FAIL);
     EXPECT_EQ(verdict_of(&unsure, DIAGNOSIS_NONE, false), VERDICT_FAIL);
+}
+
+static enum wire_status send_slowly(struct wire *wire, const char *data, size_t size, bool last,
+                                    size_t *count) {
+    uv_sem_wait(wire->layer);
+    return plain_wire_operations.send(wire, data, size, last, count);
+}
+
+PLAIN_CASE(time_that_the_peer_loses_is_not_held_against_the_program) {
+    struct script script;
+    struct script_error error;
+    struct wire wire;
+    uv_sem_t gate;
+    test_socket listener = test_socket_listen();
+    REQUIRE(script_parse(&script, "send 1", strlen("send 1"), &error));
+    REQUIRE(uv_sem_init(&gate, 0) == 0 && wire_connect(&wire, listener.port));
+    wire.layer = &gate;
+    wire.operations.send = send_slowly;
+    struct peer *peer = peer_start(&(struct peer_setup){.script = &script}, &wire);
+    test_block_thread(TEST_SOON);
+    int64_t later_ms = now_ms();
+    EXPECT_GE(peer_facts(peer).progress_ms, later_ms);
+    uv_sem_post(&gate);
+    peer_destroy(peer);
+    uv_sem_destroy(&gate);
+    script_free(&script);
+    test_socket_close(&listener);
 }
