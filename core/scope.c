@@ -46,7 +46,7 @@ static void inherit(rouse_scope *scope, int64_t now_ns) {
     rouse_scope *governor = rouse_scope_governor(scope);
     if (governor && governor->deadline_ns < scope->deadline_ns)
         scope->deadline_ns = governor->deadline_ns;
-    scope->stopping = governor && governor->stopping;
+    scope->stopping = governor && governor->stopping && !scope->is_unstoppable;
     if (scope->token) scope->scheduler->token_watchers++;
     bool token_cancelled = scope->token && rouse_token_watch(scope);
 
@@ -82,6 +82,7 @@ int rouse_scope_begin(const char *call, rouse_scope **scope, rouse_scope_kind ki
     opened->owner = task;
     opened->is_shield = kind == SCOPE_SHIELD;
     opened->is_stoppable = kind == SCOPE_STOPPABLE;
+    opened->is_unstoppable = kind == SCOPE_UNSTOPPABLE;
     opened->own_deadline_ns = opened->deadline_ns = deadline_ns;
     opened->token = token;
     *scope = *link_to(opened) = task->scope = opened;

@@ -23,7 +23,7 @@ struct rouse_scope {
     rouse_waiter *joiner;
 
     rouse_cause cause; /* non-zero once it is cancelled */
-    bool is_shield, is_stoppable;
+    bool is_shield, is_stoppable, is_unstoppable;
     bool under_run; /* rouse_scope_run will close it */
     bool closing, stopping, cut_short;
     uint64_t marked_at; /* the scheduler's cancel_count when cut_short was last passed up */
@@ -67,7 +67,7 @@ static inline bool rouse_scope_is_outpost(const rouse_scope *scope) {
 
 /* scope.c: opening and closing. */
 
-typedef enum { SCOPE_PLAIN, SCOPE_SHIELD, SCOPE_STOPPABLE } rouse_scope_kind;
+typedef enum { SCOPE_PLAIN, SCOPE_SHIELD, SCOPE_STOPPABLE, SCOPE_UNSTOPPABLE } rouse_scope_kind;
 
 int rouse_scope_begin(const char *call, rouse_scope **scope, rouse_scope_kind kind,
                       int64_t deadline_ns, rouse_token *token);

@@ -7,7 +7,7 @@
 
 static bool stop_one(rouse_scope *scope, size_t depth, void *arg) {
     (void)arg;
-    if (scope->stopping || (depth && scope->is_shield)) return false;
+    if (scope->stopping || (depth && (scope->is_shield || scope->is_unstoppable))) return false;
     scope->stopping = true;
     rouse_outposts_order(scope, OUTPOST_STOP);
     if (scope->is_stoppable) rouse_scope_cancel_here(scope, ROUSE_CAUSE_STOP);
@@ -33,6 +33,10 @@ bool rouse_is_stopping(void) {
 
 int rouse_stoppable_open(rouse_scope **scope, rouse_instant deadline) {
     return rouse_scope_begin("rouse_stoppable_open", scope, SCOPE_STOPPABLE, deadline.ns, NULL);
+}
+
+int rouse_unstoppable_open(rouse_scope **scope, rouse_instant deadline) {
+    return rouse_scope_begin("rouse_unstoppable_open", scope, SCOPE_UNSTOPPABLE, deadline.ns, NULL);
 }
 
 static bool give_up(rouse_waiter *waiter) {

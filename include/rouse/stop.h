@@ -22,6 +22,10 @@ ROUSE_API bool rouse_is_stopping(void);
  * accept or the wait for a client's next request. After a stop its close gives 0. */
 ROUSE_API ROUSE_MUST_USE int rouse_stoppable_open(rouse_scope **scope, rouse_instant deadline);
 
+/** Opens a scope that stop requests from outside do not enter, so that its opener can pass them on
+ * in an order of its own. Cancels and deadlines, and so the end of the grace period, still do. */
+ROUSE_API ROUSE_MUST_USE int rouse_unstoppable_open(rouse_scope **scope, rouse_instant deadline);
+
 /** Waits for a stop request: 0 when it comes, ROUSE_ECANCELED if a cancel comes instead. */
 ROUSE_API ROUSE_MUST_USE int rouse_wait_for_stop(void);
 
