@@ -21,7 +21,7 @@ int rouse_budget_require(rouse_duration needed) {
 
 static int read_options(const char *call, rouse_budget_options *own,
                         const rouse_budget_options *options, size_t options_size) {
-    int status = rouse_pattern_read(call, own, sizeof *own, options, options_size);
+    int status = rouse_options_copy(call, own, sizeof *own, options, options_size);
     if (!status) status = rouse_pattern_check_time(call, "overhead", own->overhead);
     if (!status) status = rouse_pattern_check_time(call, "reserve", own->reserve);
     if (!status) status = rouse_pattern_check_time(call, "min_hop", own->min_hop);
@@ -33,7 +33,7 @@ static int read_options(const char *call, rouse_budget_options *own,
 int rouse_budget_begin_sized(rouse_budget *budget, uint32_t total_weight,
                              const rouse_budget_options *options, size_t options_size) {
     static const char call[] = "rouse_budget_begin";
-    if (!budget) return rouse_fail(ROUSE_EINVAL, "%s: budget is NULL", call);
+    if (!budget) return rouse_fail_null(call, "budget");
     *budget = (rouse_budget){{0}};
     if (!total_weight) return rouse_fail(ROUSE_EINVAL, "%s: total_weight is 0", call);
     rouse_budget_options own;
@@ -60,7 +60,7 @@ static rouse_duration share_of(uint64_t time, uint64_t weight, uint64_t total) {
 static int next_hop(const char *call, rouse_budget *budget, uint32_t weight,
                     rouse_instant *deadline) {
     *deadline = (rouse_instant){0};
-    if (!budget) return rouse_fail(ROUSE_EINVAL, "%s: budget is NULL", call);
+    if (!budget) return rouse_fail_null(call, "budget");
     uint32_t weight_left = (uint32_t)budget->state[WEIGHT_LEFT];
     if (!weight || weight > weight_left)
         return rouse_fail(ROUSE_EINVAL, "%s: a weight of %zu, with %zu left to spend", call,
@@ -81,12 +81,12 @@ static int next_hop(const char *call, rouse_budget *budget, uint32_t weight,
 }
 
 int rouse_budget_next(rouse_budget *budget, uint32_t weight, rouse_instant *deadline) {
-    if (!deadline) return rouse_fail(ROUSE_EINVAL, "rouse_budget_next: deadline is NULL");
+    if (!deadline) return rouse_fail_null("rouse_budget_next", "deadline");
     return next_hop("rouse_budget_next", budget, weight, deadline);
 }
 
 int rouse_budget_run(rouse_budget *budget, uint32_t weight, rouse_task_fn fn, void *arg) {
-    if (!fn) return rouse_fail(ROUSE_EINVAL, "rouse_budget_run: fn is NULL");
+    if (!fn) return rouse_fail_null("rouse_budget_run", "fn");
     rouse_instant deadline;
     rouse_scope *scope;
     int status = next_hop("rouse_budget_run", budget, weight, &deadline);

@@ -145,7 +145,7 @@ static int report_failures(application *app, rouse_startup *first) {
 
 static int read_part(rouse_startup *part, size_t index, const void *theirs, size_t size) {
     rouse_component *own = &part->component;
-    int status = rouse_pattern_read(call, own, sizeof *own, theirs, size);
+    int status = rouse_options_copy(call, own, sizeof *own, theirs, size);
     if (!status) status = rouse_pattern_check_task(call, "component", index, own->fn, own->thread);
     if (!status) status = rouse_pattern_check_time(call, "start_timeout", own->start_timeout);
     if (!status) status = rouse_pattern_check_time(call, "grace", own->grace);

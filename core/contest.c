@@ -1,7 +1,5 @@
 #include "core/contest.h"
 
-#include <stdio.h>
-
 #include "core/pattern.h"
 
 int rouse_contest_prepare(const char *call, rouse_job *job, size_t index, size_t job_size) {
@@ -9,7 +7,7 @@ int rouse_contest_prepare(const char *call, rouse_job *job, size_t index, size_t
     job->status = ROUSE_ECANCELED;
     job->detail[0] = '\0';
     rouse_job known;
-    int status = rouse_pattern_read(call, &known, sizeof known, job, job_size);
+    int status = rouse_options_copy(call, &known, sizeof known, job, job_size);
     return status ? status : rouse_pattern_check_task(call, "job", index, job->fn, job->thread);
 }
 
@@ -25,7 +23,7 @@ static void record_success(rouse_contest *contest, rouse_job *job) {
 static void record_failure(rouse_contest *contest, rouse_entrant *entrant) {
     rouse_job *job = entrant->job;
     job->outcome = ROUSE_JOB_FAILED;
-    snprintf(job->detail, sizeof job->detail, "%s", rouse_error_detail());
+    rouse_copy_text(job->detail, sizeof job->detail, rouse_error_detail());
     if (!atomic_fetch_add(&contest->failures, 1))
         contest->first_failure = (size_t)(entrant - contest->entrants);
     if (!atomic_fetch_sub(&contest->spare_failures, 1)) rouse_scope_cancel(contest->scope);

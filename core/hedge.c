@@ -26,7 +26,7 @@ struct rouse_hedger {
 
 static int read_options(rouse_hedge_options *own, const rouse_hedge_options *options, size_t size) {
     static const char call[] = "rouse_hedger_create";
-    int status = rouse_pattern_read(call, own, sizeof *own, options, size);
+    int status = rouse_options_copy(call, own, sizeof *own, options, size);
     if (!status) status = rouse_pattern_check_time(call, "delay", own->delay);
     if (status) return status;
     if (own->delay && own->percentile)
@@ -41,7 +41,7 @@ static int read_options(rouse_hedge_options *own, const rouse_hedge_options *opt
 
 int rouse_hedger_create_sized(rouse_hedger **hedger, const rouse_hedge_options *options,
                               size_t options_size) {
-    if (!hedger) return rouse_fail(ROUSE_EINVAL, "rouse_hedger_create: hedger is NULL");
+    if (!hedger) return rouse_fail_null("rouse_hedger_create", "hedger");
     *hedger = NULL;
     rouse_hedge_options own;
     int status = read_options(&own, options, options_size);
@@ -122,7 +122,7 @@ static int enter_when_due(rouse_hedger *hedger, rouse_contest *contest, rouse_jo
 
 static int check_call(const char *call, rouse_hedger *hedger, rouse_job *first,
                       rouse_job *duplicate, size_t job_size) {
-    if (!hedger) return rouse_fail(ROUSE_EINVAL, "%s: hedger is NULL", call);
+    if (!hedger) return rouse_fail_null(call, "hedger");
     if (!first || !duplicate || first == duplicate)
         return rouse_fail(ROUSE_EINVAL, "%s: it needs two different jobs", call);
     int status = rouse_pattern_check_array(call, first, 1, job_size, sizeof *first);

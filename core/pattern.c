@@ -1,30 +1,16 @@
 #include "core/pattern.h"
 
 #include <stdio.h>
-#include <string.h>
 
 int rouse_pattern_begin(const char *call) {
-    if (!rouse_thread_count())
-        return rouse_fail(ROUSE_EMISUSE, "%s: called outside rouse_run", call);
+    if (!rouse_thread_count()) return rouse_fail_outside(call);
     /* Unlike the question, the checkpoint marks the work as cut short. */
     return rouse_is_cancelled() ? rouse_checkpoint() : 0;
 }
 
-int rouse_pattern_read(const char *call, void *ours, size_t our_size, const void *theirs,
-                       size_t their_size) {
-    memset(ours, 0, our_size);
-    if (!theirs) return 0;
-    memcpy(ours, theirs, their_size < our_size ? their_size : our_size);
-    for (size_t offset = our_size; offset < their_size; offset++)
-        if (((const char *)theirs)[offset])
-            return rouse_fail(ROUSE_EINVAL, "%s: a field is set that is newer than this library",
-                              call);
-    return 0;
-}
-
 int rouse_pattern_check_array(const char *call, const void *items, size_t count, size_t size,
                               size_t least) {
-    if (count && !items) return rouse_fail(ROUSE_EINVAL, "%s: the array is NULL", call);
+    if (count && !items) return rouse_fail_null(call, "the array");
     if (size < least || size % sizeof(void *))
         return rouse_fail(ROUSE_EINVAL, "%s: %zu is not the size of its struct", call, size);
     if (count > (size_t)PTRDIFF_MAX / size)
@@ -59,8 +45,10 @@ int rouse_pattern_judge(int status) {
 
 rouse_label rouse_pattern_label(const char *kind, const char *name, size_t index) {
     rouse_label label;
-    if (name && *name)
-        snprintf(label.text, sizeof label.text, "%s \"%.*s\"", kind, ROUSE_NAME_SIZE - 1, name);
+    char cut_name[ROUSE_NAME_SIZE];
+    rouse_copy_text(cut_name, sizeof cut_name, name);
+    if (*cut_name)
+        snprintf(label.text, sizeof label.text, "%s \"%s\"", kind, cut_name);
     else
         snprintf(label.text, sizeof label.text, "%s %zu", kind, index);
     return label;
@@ -69,7 +57,7 @@ rouse_label rouse_pattern_label(const char *kind, const char *name, size_t index
 rouse_reason rouse_pattern_reason(int status, const char *detail) {
     rouse_reason reason;
     if (*detail)
-        snprintf(reason.text, sizeof reason.text, "%s", detail);
+        rouse_copy_text(reason.text, sizeof reason.text, detail);
     else
         snprintf(reason.text, sizeof reason.text, "status %d", status);
     return reason;

@@ -1,17 +1,15 @@
-/* What policies, retry, hedging, budgets and supervisors share. All of them stand on the public
- * interface alone, so none can break a rule of scopes. `call` is the public name, for details. */
+/* What policies, retry, hedging, budgets and supervisors share. They reach tasks and scopes through
+ * public calls alone, so none can break a rule of scopes. `call` is the public name, for details.
+ */
 #ifndef ROUSE_CORE_PATTERN_H
 #define ROUSE_CORE_PATTERN_H
 
+#include "core/detail.h"
+#include "core/options.h"
 #include "rouse/placement.h"
-#include "rouse/status.h"
 
 /* 0 if the calling task may go on, else ROUSE_EMISUSE or ROUSE_ECANCELED. */
 int rouse_pattern_begin(const char *call);
-
-/* Fills `ours` from a caller's struct, which may be NULL, or from an older or newer header. */
-int rouse_pattern_read(const char *call, void *ours, size_t our_size, const void *theirs,
-                       size_t their_size);
 
 /* Checks that `count` items of `size` bytes can be at `items`, each at least `least` bytes. */
 int rouse_pattern_check_array(const char *call, const void *items, size_t count, size_t size,

@@ -78,7 +78,7 @@ int rouse_best_effort_sized(rouse_job *jobs, size_t count, rouse_instant deadlin
     rouse_contest contest = {.call = "rouse_best_effort", .needed = count, .best_effort = true};
     job_array array = {jobs, count, job_size};
     int status = prepare(contest.call, array);
-    if (!tally) return rouse_fail(ROUSE_EINVAL, "%s: tally is NULL", contest.call);
+    if (!tally) return rouse_fail_null(contest.call, "tally");
     *tally = (rouse_tally){0};
     if (!status) status = hold(&contest, array, deadline);
     if (status) return status;

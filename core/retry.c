@@ -56,13 +56,13 @@ static int keep_trying(rouse_task_fn fn, void *arg, size_t attempts, rouse_retry
 
 int rouse_retry_sized(rouse_task_fn fn, void *arg, size_t attempts, rouse_retryable_fn retryable,
                       const rouse_retry_options *options, size_t options_size) {
-    if (!fn) return rouse_fail(ROUSE_EINVAL, "%s: fn is NULL", call);
+    if (!fn) return rouse_fail_null(call, "fn");
     if (!attempts) return rouse_fail(ROUSE_EINVAL, "%s: attempts is 0", call);
     if (!retryable)
         return rouse_fail(ROUSE_EINVAL, "%s: retryable is NULL; try rouse_is_transient", call);
     rouse_retry_options own;
     rouse_backoff backoff;
-    int status = rouse_pattern_read(call, &own, sizeof own, options, options_size);
+    int status = rouse_options_copy(call, &own, sizeof own, options, options_size);
     if (!status) status = rouse_pattern_check_time(call, "attempt_timeout", own.attempt_timeout);
     if (!status) status = rouse_pattern_check_time(call, "min_remaining", own.min_remaining);
     if (!status)

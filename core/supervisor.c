@@ -1,6 +1,5 @@
 #include "rouse/supervisor.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "core/backoff.h"
@@ -57,8 +56,8 @@ static rouse_directive choose(ward *self, int status, const char **why) {
 /* Sets the detail if it escalates. */
 static rouse_directive handle_failure(ward *self, int status) {
     rouse_failure failure = {.status = status};
-    snprintf(failure.task, sizeof failure.task, "%s", rouse_task_name());
-    snprintf(failure.detail, sizeof failure.detail, "%s", rouse_error_detail());
+    rouse_copy_text(failure.task, sizeof failure.task, rouse_task_name());
+    rouse_copy_text(failure.detail, sizeof failure.detail, rouse_error_detail());
     const char *why;
     rouse_directive directive = choose(self, status, &why);
     if (self->options->observe)
@@ -103,7 +102,7 @@ static int keep_running(void *arg) {
 
 static int read_options(rouse_supervisor_options *own, rouse_backoff *backoff,
                         const rouse_supervisor_options *options, size_t options_size) {
-    int status = rouse_pattern_read(call, own, sizeof *own, options, options_size);
+    int status = rouse_options_copy(call, own, sizeof *own, options, options_size);
     if (!status) status = rouse_pattern_check_time(call, "window", own->window);
     if (status) return status;
     if (own->max_restarts > MOST_RESTARTS)
@@ -117,7 +116,7 @@ static int read_options(rouse_supervisor_options *own, rouse_backoff *backoff,
 static int read_child(ward *self, const void *children, size_t child_size) {
     rouse_child *child = &self->child;
     const char *theirs = (const char *)children + self->index * child_size;
-    int status = rouse_pattern_read(call, child, sizeof *child, theirs, child_size);
+    int status = rouse_options_copy(call, child, sizeof *child, theirs, child_size);
     if (status) return status;
     if ((unsigned)child->on_failure > ROUSE_CHILD_ESCALATE)
         return rouse_fail(ROUSE_EINVAL, "%s: on_failure of child %zu is no directive", call,

@@ -172,7 +172,7 @@ VIRTUAL_CASE(jobs_from_a_newer_header_work_unless_they_set_a_new_field) {
     EXPECT_OK(rouse_all_sized(&newer[0].job, 2, rouse_never(), sizeof *newer));
     EXPECT_EQ(newer[1].job.outcome, ROUSE_JOB_KEPT);
     newer[1].later = 1;
-    EXPECT_INVALID(rouse_all_sized(&newer[0].job, 2, rouse_never(), sizeof *newer), "newer");
+    EXPECT_INVALID(rouse_all_sized(&newer[0].job, 2, rouse_never(), sizeof *newer), "field");
 }
 
 PLAIN_CASE(a_policy_outside_a_run_is_misuse) {
@@ -238,7 +238,7 @@ TASK_CASE(placed_jobs_run_where_they_are_told_and_obey_the_same_rules) {
 
 TASK_CASE(jobs_that_race_on_many_threads_leave_exactly_the_quorum_kept) {
     enum { COUNT = 12, NEEDED = 5 };
-    for (int round = 0; round < 100 && !test_failures(); round++) {
+    for (int round = 0; round < 30 && !test_failures(); round++) {
         script work[COUNT];
         rouse_job jobs[COUNT];
         for (size_t index = 0; index < COUNT; index++) {

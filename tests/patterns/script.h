@@ -4,8 +4,11 @@
 
 #include "harness.h"
 
-/* ThreadSanitizer cannot follow 10,000 fibers at once. */
-#ifdef __SANITIZE_THREAD__
+/* The ten thousand tasks of the cases on scale. Fibers are too costly for that many under
+   ThreadSanitizer and Wine. */
+#if defined(__SANITIZE_THREAD__)
+enum { MANY = 200 };
+#elif defined(_WIN32)
 enum { MANY = 1000 };
 #else
 enum { MANY = 10000 };
