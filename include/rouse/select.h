@@ -34,6 +34,10 @@ ROUSE_API rouse_arm rouse_arm_recv(rouse_channel *channel, void *item);
 /** An arm that does rouse_event_wait. */
 ROUSE_API rouse_arm rouse_arm_event(rouse_event *event);
 
+/** An arm that does rouse_wait_readable: it reads nothing, and is chosen when a read would not
+ * have to wait. It counts as the stream's one reader, and is a kind of rouse_arm_wait. */
+ROUSE_API rouse_arm rouse_arm_readable(rouse_stream *stream);
+
 /** An arm that is chosen when `wait(arg)` returns, with that status and its detail.
  *
  * The select runs `wait` in a task of its own on the same thread, and cancels and joins it before
