@@ -1,6 +1,9 @@
 # Each NAME.c here is the program example-NAME, and a test runs it. One whose head comment says
 # "Usage:" needs arguments or a peer, so a test under tests/ runs it instead.
 file(GLOB examples CONFIGURE_DEPENDS *.c)
+if(NOT ROUSE_WITH_LIBUV)
+  list(FILTER examples EXCLUDE REGEX "/guest[.]c$")
+endif()
 foreach(source IN LISTS examples)
   get_filename_component(name "${source}" NAME_WE)
   add_executable(example-${name} "${source}")
@@ -9,6 +12,9 @@ foreach(source IN LISTS examples)
 
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
   file(READ "${source}" head)
+  if(head MATCHES "#include <uv[.]h>")
+    target_link_libraries(example-${name} PRIVATE rouse_libuv)
+  endif()
   string(FIND "${head}" "\n#" head_size)
   string(SUBSTRING "${head}" 0 ${head_size} head)
   if(NOT head MATCHES "Usage:")
