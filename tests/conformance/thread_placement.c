@@ -120,3 +120,39 @@ PLAIN_CASE(the_virtual_clock_is_refused_with_threads) {
     EXPECT_DETAIL("thread");
     EXPECT(!task.started);
 }
+
+typedef struct {
+    rouse_event *started;
+    atomic_bool named;
+} straggler;
+
+static int block_until_named(void *arg) {
+    straggler *self = arg;
+    rouse_task_set_name("stubborn");
+    rouse_event_set(self->started);
+    while (!atomic_load(&self->named))
+        test_block_thread(ROUSE_MS(1));
+    return 0;
+}
+
+static void name_straggler(const rouse_node *node, void *arg) {
+    EXPECT_TEXT(node->name, "stubborn");
+    EXPECT_EQ(node->thread, 1);
+    atomic_store(&((straggler *)arg)->named, true);
+}
+
+static int cancel_a_straggler(void *arg) {
+    straggler *self = arg;
+    rouse_scope *scope = test_scope();
+    EXPECT_OK(rouse_scope_watch_stragglers(scope, TEST_SOON, name_straggler, self));
+    test_spawn_away(scope, block_until_named, self);
+    EXPECT_OK(rouse_event_wait(self->started));
+    rouse_scope_cancel(scope);
+    return rouse_scope_close(scope, 0);
+}
+
+PLAIN_CASE(a_straggler_that_blocks_another_thread_is_named) {
+    straggler self = {test_event(), false};
+    EXPECT_OK(test_run_on(2, cancel_a_straggler, &self));
+    rouse_event_destroy(self.started);
+}
