@@ -27,9 +27,7 @@ int rouse_channel_check(const rouse_channel *channel, const void *item, const ch
 
 int rouse_channel_send(rouse_channel *channel, const void *item) {
     if (rouse_channel_check(channel, item, __func__)) return ROUSE_EINVAL;
-    int status = rouse_exchange_wait(&channel->exchange, EXCHANGE_SEND, (void *)item, __func__);
-    if (status != ROUSE_EMISUSE) return status;
-    return rouse_fail(status, "%s; a plain thread sends with a rouse_feeder", rouse_error_detail());
+    return rouse_exchange_wait(&channel->exchange, EXCHANGE_SEND, (void *)item, __func__);
 }
 
 int rouse_channel_recv(rouse_channel *channel, void *item) {

@@ -70,7 +70,7 @@ static void wake(exchange_party *party, int status) {
 }
 
 /* Claims the first in line that still waits. It will not come back, so its hold ends here. */
-static exchange_ticket *serve_next(rouse_exchange *exchange, exchange_side side) {
+static inline exchange_ticket *serve_next(rouse_exchange *exchange, exchange_side side) {
     for (rouse_link *link; (link = rouse_list_take(&exchange->lines[side]));) {
         exchange_ticket *ticket = ROUSE_CONTAINER(link, exchange_ticket, link);
         if (!claim(ticket->party, ticket)) continue;
@@ -80,8 +80,12 @@ static exchange_ticket *serve_next(rouse_exchange *exchange, exchange_side side)
     return NULL;
 }
 
-static void copy_item(const rouse_exchange *exchange, void *to, const void *from) {
-    if (exchange->item_size) memmove(to, from, exchange->item_size);
+/* Most items are a pointer, whose copy needs no call. */
+static inline void copy_item(const rouse_exchange *exchange, void *to, const void *from) {
+    if (exchange->item_size == sizeof(void *))
+        memmove(to, from, sizeof(void *));
+    else if (exchange->item_size)
+        memmove(to, from, exchange->item_size);
 }
 
 static void push(rouse_exchange *exchange, const void *item) {
@@ -96,7 +100,7 @@ static void pop(rouse_exchange *exchange, void *item) {
     if (++exchange->first == exchange->capacity) exchange->first = 0;
 }
 
-static int send_locked(rouse_exchange *exchange, const void *item, exchange_ticket **peer) {
+static inline int send_locked(rouse_exchange *exchange, const void *item, exchange_ticket **peer) {
     if (exchange->closed) return exchange->closed_status;
     if ((*peer = serve_next(exchange, EXCHANGE_RECEIVE))) {
         copy_item(exchange, (*peer)->item, item);
@@ -107,7 +111,7 @@ static int send_locked(rouse_exchange *exchange, const void *item, exchange_tick
     return 0;
 }
 
-static int receive_locked(rouse_exchange *exchange, void *item, exchange_ticket **peer) {
+static inline int receive_locked(rouse_exchange *exchange, void *item, exchange_ticket **peer) {
     *peer = serve_next(exchange, EXCHANGE_SEND);
     if (exchange->count) {
         pop(exchange, item);
@@ -121,7 +125,7 @@ static int receive_locked(rouse_exchange *exchange, void *item, exchange_ticket 
 
 /* Unless it gives ROUSE_EAGAIN, it has unlocked. The peer is woken after that, so that one on
    another thread does not run straight into the lock. */
-static int attempt_locked(rouse_exchange *exchange, exchange_side side, void *item) {
+static inline int attempt_locked(rouse_exchange *exchange, exchange_side side, void *item) {
     exchange_ticket *peer = NULL;
     int status = side == EXCHANGE_SEND ? send_locked(exchange, item, &peer)
                                        : receive_locked(exchange, item, &peer);
@@ -183,7 +187,10 @@ static int park_in_line(rouse_exchange *exchange, exchange_side side, void *item
 int rouse_exchange_wait(rouse_exchange *exchange, exchange_side side, void *item,
                         const char *call) {
     int status = rouse_call_begin(call);
-    if (!status) status = rouse_exchange_explain(park_in_line(exchange, side, item, call), call);
+    if (!status)
+        status = rouse_exchange_explain(park_in_line(exchange, side, item, call), call);
+    else if (status == ROUSE_EMISUSE && side == EXCHANGE_SEND)
+        rouse_fail(status, "%s; a plain thread sends with a rouse_feeder", rouse_error_detail());
     return rouse_call_end(status);
 }
 
