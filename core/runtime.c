@@ -75,6 +75,7 @@ static void destroy(rouse_runtime *runtime) {
         rouse_mail_post(&runtime->schedulers[index], &runtime->schedulers[index].finish_mail);
     for (size_t index = 1; index < runtime->started_count; index++)
         rouse_os_thread_join(&runtime->schedulers[index].thread);
+    rouse_services_end(&runtime->services);
     deliver_last_mail(runtime);
     for (size_t index = 0; index < runtime->thread_count; index++) {
         rouse_scheduler *scheduler = rouse_here = &runtime->schedulers[index];
@@ -100,6 +101,7 @@ static rouse_runtime *create(const rouse_options *options) {
     runtime->schedulers = schedulers;
     runtime->thread_count = options->threads;
     runtime->started_count = 1;
+    rouse_services_init(&runtime->services);
     runtime->virtual_idle = options->virtual_idle;
     runtime->deadlock_mail.deliver = rouse_runtime_on_deadlock;
     for (size_t index = 0; index < options->threads; index++)

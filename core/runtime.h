@@ -3,6 +3,7 @@
 #define ROUSE_CORE_RUNTIME_H
 
 #include "core/scope.h"
+#include "core/service.h"
 #include "rouse/run.h"
 
 struct rouse_runtime {
@@ -16,6 +17,7 @@ struct rouse_runtime {
     atomic_size_t stalled_count;
     rouse_mail deadlock_mail;
     bool deadlocked;
+    rouse_services services;
 
     size_t started_count; /* the schedulers that have a thread, the caller's included */
     size_t thread_count;

@@ -4,7 +4,9 @@
 #ifndef ROUSE_H
 #define ROUSE_H
 
+#include "rouse/address.h"
 #include "rouse/await.h"
+#include "rouse/blocking.h"
 #include "rouse/budget.h"
 #include "rouse/buffered.h"
 #include "rouse/channel.h"
@@ -29,6 +31,7 @@
 #include "rouse/select.h"
 #include "rouse/semaphore.h"
 #include "rouse/serve.h"
+#include "rouse/signals.h"
 #include "rouse/status.h"
 #include "rouse/stop.h"
 #include "rouse/stream.h"
@@ -38,6 +41,7 @@
 #include "rouse/threads.h"
 #include "rouse/tls.h"
 #include "rouse/token.h"
+#include "rouse/udp.h"
 #include "rouse/version.h"
 
 #endif

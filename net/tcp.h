@@ -4,16 +4,26 @@
 
 #include "net/endpoint.h"
 #include "net/stream.h"
+#include "rouse/tcp.h"
 
 typedef struct {
     rouse_stream stream;
     rouse_endpoint endpoint;
-    os_address address; /* for details: the peer's, or the listener's if `accepted` */
+    os_address peer; /* kept, because the OS forgets it at a reset */
     bool accepted;
 } rouse_tcp_stream;
 
 /* Makes a stream of zeroed memory from calloc whose `endpoint` is connected. */
-rouse_stream *rouse_tcp_stream_init(rouse_tcp_stream *tcp, const os_address *address,
-                                    bool accepted);
+rouse_stream *rouse_tcp_stream_init(rouse_tcp_stream *tcp, const os_address *peer, bool accepted);
+
+/* rouse_tcp_options, checked and with the defaults filled in. */
+typedef struct {
+    os_keep_alive keep_alive;
+    int backlog;
+    rouse_duration attempt_delay;
+} rouse_tcp_settings;
+
+int rouse_tcp_read_options(const char *call, const rouse_tcp_options *given, size_t given_size,
+                           rouse_tcp_settings *settings);
 
 #endif

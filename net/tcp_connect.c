@@ -1,50 +1,114 @@
+/* Connecting, by a race of the addresses (RFC 8305) when a name has several. */
 #include <stdlib.h>
 
 #include "core/detail.h"
 #include "net/address.h"
 #include "net/tcp.h"
-#include "platform/error.h"
-#include "rouse/tcp.h"
 
 static const char call[] = "rouse_tcp_connect";
 
-static int connect_endpoint(rouse_endpoint *endpoint, os_address *address) {
+typedef struct {
+    rouse_tcp_settings settings;
+    rouse_address_list list;
+    int errors[ROUSE_RESOLVE_MAX];
+    size_t started;
+    rouse_stream *winner;
+    rouse_scope *race;
+    rouse_scope *head_start; /* while the next attempt is held back */
+} connector;
+
+/* If nothing listens on a local port, the OS may pick that port for this end. The socket then gets
+   its own SYN and takes it for a simultaneous open. */
+static bool is_own_peer(const os_socket *socket, const os_address *target) {
+    os_address local, peer;
+    return !rouse_os_socket_local_address(socket, &local) && local.port == target->port &&
+           !rouse_os_socket_peer_address(socket, &peer) && rouse_address_equals(&local, &peer);
+}
+
+static int connect_endpoint(connector *self, rouse_endpoint *endpoint, os_address *address) {
     os_socket socket;
     int error = rouse_os_socket_open(&socket, OS_STREAM, address->family);
     if (error) return error;
+    rouse_os_socket_prepare_connect(&socket, address);
     rouse_endpoint_init(endpoint, &socket);
     io_operation connect = {.kind = IO_CONNECT, .address = address};
-    error = rouse_endpoint_perform(endpoint, &connect, call);
+    error = rouse_os_socket_keep_alive(&socket, &self->settings.keep_alive);
+    if (!error) error = rouse_endpoint_perform(endpoint, &connect, call);
+    if (!error && is_own_peer(&socket, address)) error = ROUSE_ECONNREFUSED;
+    if (!error && self->winner) error = ROUSE_ECANCELED;
     /* It may have connected just too late, and the peer must not take that for an empty stream. */
     if (error) rouse_endpoint_close(endpoint, true);
     return error;
 }
 
-static int connect_any(rouse_stream **stream, rouse_address_list *list, const char *text) {
+static int try_next_address(connector *self) {
+    size_t index = self->started++;
+    os_address *address = &self->list.addresses[index];
     rouse_tcp_stream *tcp = calloc(1, sizeof *tcp);
-    int first_error = tcp ? 0 : ROUSE_ENOMEM;
-    for (size_t index = 0; tcp && index < list->count; index++) {
-        int error = connect_endpoint(&tcp->endpoint, &list->addresses[index]);
-        if (!error) {
-            *stream = rouse_tcp_stream_init(tcp, &list->addresses[index], false);
-            return 0;
-        }
-        if (!first_error || error == ROUSE_ECANCELED) first_error = error;
-        if (error == ROUSE_ECANCELED) break;
+    int error = tcp ? connect_endpoint(self, &tcp->endpoint, address) : ROUSE_ENOMEM;
+    if (error)
+        free(tcp);
+    else
+        self->winner = rouse_tcp_stream_init(tcp, address, false);
+    return self->errors[index] = error;
+}
+
+static int attempt(void *arg) {
+    connector *self = arg;
+    int status = rouse_call_begin(call);
+    if (status) return status;
+    status = try_next_address(self);
+    rouse_scope_cancel(self->winner ? self->race : self->head_start);
+    return status == ROUSE_ECANCELED ? status : 0;
+}
+
+static int give_head_start(connector *self) {
+    int status = rouse_scope_open(&self->head_start, rouse_never(), NULL);
+    if (status) return status;
+    status = rouse_sleep(self->settings.attempt_delay);
+    rouse_scope *ended = self->head_start;
+    self->head_start = NULL;
+    return rouse_scope_close(ended, status);
+}
+
+static int start_attempts(rouse_scope *race, void *arg) {
+    connector *self = arg;
+    self->race = race;
+    int status = 0;
+    for (size_t index = 0; !status && index < self->list.count; index++) {
+        if (index) status = give_head_start(self);
+        if (!status) status = rouse_spawn_named(race, "connect attempt", attempt, self);
     }
-    free(tcp);
-    return rouse_fail_os(first_error, "%s: %s", call, text);
+    return status;
+}
+
+/* Loopback answers at once, so "localhost" is spared the tasks of a race. */
+static int connect_any(connector *self) {
+    if (*self->list.name && self->list.count > 1)
+        return rouse_scope_run(start_attempts, self, rouse_never(), NULL);
+    while (!self->winner && self->started < self->list.count) {
+        int status = rouse_call_begin(call);
+        if (status || try_next_address(self) == ROUSE_ECANCELED) return ROUSE_ECANCELED;
+    }
+    return 0;
+}
+
+int rouse_tcp_connect_sized(rouse_stream **stream, const char *address,
+                            const rouse_tcp_options *options, size_t options_size) {
+    if (!stream) return rouse_fail_null(call, "stream");
+    *stream = NULL;
+    connector self = {0};
+    int status = rouse_tcp_read_options(call, options, options_size, &self.settings);
+    if (!status) status = rouse_address_parse_peer(call, address, &self.list);
+    if (status) return status;
+    status = rouse_call_begin(call);
+    if (!status) status = rouse_address_resolve(call, &self.list);
+    if (!status) status = connect_any(&self);
+    if (!status && !self.winner) status = rouse_address_fail_all(call, &self.list, self.errors);
+    *stream = self.winner;
+    return rouse_call_end(self.winner ? 0 : status);
 }
 
 int rouse_tcp_connect(rouse_stream **stream, const char *address) {
-    if (!stream) return rouse_fail_null(call, "stream");
-    *stream = NULL;
-    rouse_address_list list;
-    int status = rouse_address_parse(call, address, &list);
-    if (status) return status;
-    if (!list.addresses[0].port)
-        return rouse_fail(ROUSE_EINVAL, "%s: address \"%s\": port 0 is only for listening", call,
-                          address);
-    status = rouse_call_begin(call);
-    return rouse_call_end(status ? status : connect_any(stream, &list, address));
+    return rouse_tcp_connect_sized(stream, address, NULL, 0);
 }

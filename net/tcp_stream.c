@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "core/detail.h"
-#include "net/address.h"
+#include "net/bound.h"
 #include "net/tcp.h"
 
 static rouse_tcp_stream *tcp_of(rouse_stream *stream) {
@@ -12,8 +12,8 @@ static rouse_tcp_stream *tcp_of(rouse_stream *stream) {
 static int fail(const rouse_tcp_stream *tcp, const char *call, int error) {
     if (error == ROUSE_ECANCELED || error == ROUSE_EAGAIN) return error;
     char address[ROUSE_ADDRESS_TEXT_SIZE];
-    return rouse_fail_os(error, "%s: connection %s %s", call, tcp->accepted ? "accepted on" : "to",
-                         rouse_address_format(&tcp->address, address));
+    return rouse_fail_os(error, "%s: connection %s %s", call, tcp->accepted ? "from" : "to",
+                         rouse_address_describe(&tcp->peer, address));
 }
 
 static int transfer(rouse_stream *stream, io_operation *operation, const char *call,
@@ -67,8 +67,7 @@ static void tcp_destroy(rouse_stream *stream) {
     free(tcp_of(stream));
 }
 
-rouse_stream *rouse_tcp_stream_init(rouse_tcp_stream *tcp, const os_address *address,
-                                    bool accepted) {
+rouse_stream *rouse_tcp_stream_init(rouse_tcp_stream *tcp, const os_address *peer, bool accepted) {
     static const rouse_stream_kind kind = {
         .read = tcp_read,
         .write_some = tcp_write_some,
@@ -80,8 +79,55 @@ rouse_stream *rouse_tcp_stream_init(rouse_tcp_stream *tcp, const os_address *add
         .close = tcp_close,
         .destroy = tcp_destroy,
     };
-    tcp->address = *address;
+    tcp->peer = *peer;
     tcp->accepted = accepted;
     rouse_stream_init(&tcp->stream, &kind);
     return &tcp->stream;
+}
+
+int rouse_tcp_adopt(rouse_stream **stream, intptr_t socket) {
+    static const char call[] = "rouse_tcp_adopt";
+    if (!stream) return rouse_fail_null(call, "stream");
+    *stream = NULL;
+    if (!rouse_current_task()) return rouse_fail_outside(call);
+    rouse_tcp_stream *tcp = calloc(1, sizeof *tcp);
+    if (!tcp) return rouse_fail_os(ROUSE_ENOMEM, "%s", call);
+    os_socket adopted;
+    int status = rouse_adopt_socket(&adopted, socket, OS_STREAM, call);
+    os_address peer;
+    if (!status) status = rouse_fail_os(rouse_os_socket_peer_address(&adopted, &peer), "%s", call);
+    if (status) {
+        free(tcp);
+        return status;
+    }
+    rouse_endpoint_init(&tcp->endpoint, &adopted);
+    *stream = rouse_tcp_stream_init(tcp, &peer, false);
+    return 0;
+}
+
+static int find_address(rouse_stream *stream, rouse_address *address, const char *call,
+                        bool local) {
+    if (!address) return rouse_fail_null(call, "address");
+    *address = (rouse_address){0};
+    if (!stream) return rouse_fail_null(call, "stream");
+    int status = rouse_resident_claim(&stream->resident, call);
+    if (status) return status;
+    while (!stream->closed && stream->transport)
+        stream = stream->transport;
+    if (stream->closed) return rouse_fail_os(ROUSE_ECLOSED, "%s", call);
+    if (stream->kind->read != tcp_read)
+        return rouse_fail(ROUSE_ENOTSUP, "%s: there is no socket beneath this stream", call);
+    os_address found = tcp_of(stream)->peer;
+    int error = local ? rouse_os_socket_local_address(&tcp_of(stream)->endpoint.socket, &found) : 0;
+    if (error) return fail(tcp_of(stream), call, error);
+    *address = rouse_address_export(&found);
+    return 0;
+}
+
+int rouse_stream_local_address(rouse_stream *stream, rouse_address *address) {
+    return find_address(stream, address, "rouse_stream_local_address", true);
+}
+
+int rouse_stream_peer_address(rouse_stream *stream, rouse_address *address) {
+    return find_address(stream, address, "rouse_stream_peer_address", false);
 }

@@ -28,7 +28,7 @@ typedef struct {
         os_socket *accepted; /* an accept's result, not attached */
     };
     size_t size;
-    os_address *address; /* where to connect or send, or where a datagram came from */
+    os_address *address; /* where to connect or send, or where a datagram or client came from */
     void *owner;         /* the submitter's, to know the operation again */
 
     int error; /* see error.h */

@@ -34,13 +34,38 @@ typedef struct {
 bool rouse_os_parse_host(const char *text, os_family family, os_address *address);
 void rouse_os_format_host(const os_address *address, char text[OS_HOST_TEXT_SIZE]);
 
+/* The number of the network interface with this name, or 0. */
+uint32_t rouse_os_interface_number(const char *name);
+
 int rouse_os_socket_open(os_socket *socket, os_socket_kind kind, os_family family);
 int rouse_os_socket_bind(os_socket *socket, const os_address *address);
 
 /* A `backlog` of 0 is the largest that the OS allows. */
 int rouse_os_socket_listen(os_socket *socket, int backlog);
 int rouse_os_socket_local_address(const os_socket *socket, os_address *address);
+int rouse_os_socket_peer_address(const os_socket *socket, os_address *address);
 int rouse_os_socket_shutdown(os_socket *socket);
+
+/* Connects a datagram socket. */
+int rouse_os_socket_set_peer(os_socket *socket, const os_address *address);
+
+/* Call it before a stream's IO_CONNECT to `address`. */
+void rouse_os_socket_prepare_connect(os_socket *socket, const os_address *address);
+
+typedef struct {
+    int idle_seconds; /* 0 leaves the socket as it is */
+    int interval_seconds;
+    int probes;
+} os_keep_alive;
+
+int rouse_os_socket_keep_alive(os_socket *socket, const os_keep_alive *keep_alive);
+
+/* Wraps a user's handle without changing it. If it is not a working socket of that kind, this
+   returns the rest of a sentence that says so, else NULL. */
+const char *rouse_os_socket_inspect(os_socket *socket, intptr_t handle, os_socket_kind kind);
+
+/* Gives an inspected socket the settings of one that was opened here. */
+int rouse_os_socket_adopt(os_socket *socket);
 
 /* For a socket that is not attached to a back end. */
 void rouse_os_socket_close(os_socket *socket, bool reset);

@@ -14,6 +14,17 @@ void rouse_os_mutex_lock(os_mutex *mutex);
 void rouse_os_mutex_unlock(os_mutex *mutex);
 
 typedef struct {
+    int64_t opaque[8];
+} os_condition;
+
+void rouse_os_condition_init(os_condition *condition);
+void rouse_os_condition_destroy(os_condition *condition);
+/* It may return without a wake. */
+void rouse_os_condition_wait(os_condition *condition, os_mutex *mutex);
+void rouse_os_condition_wake_one(os_condition *condition);
+void rouse_os_condition_wake_all(os_condition *condition);
+
+typedef struct {
     void (*run)(void *arg);
     void *arg;
     int64_t opaque[1];
@@ -22,5 +33,7 @@ typedef struct {
 /* Calls thread->run(thread->arg) on a new thread. `thread` must last until the join. */
 int rouse_os_thread_start(os_thread *thread);
 void rouse_os_thread_join(os_thread *thread);
+/* In place of the join, once `run` has begun. */
+void rouse_os_thread_detach(os_thread *thread);
 
 #endif

@@ -47,10 +47,13 @@ static int send_to(io_operation *operation) {
 
 static int accept_one(io_operation *operation) {
     native_socket handle;
+    native_address peer = {0};
     int error;
     do
-        error = rouse_native_accept(rouse_socket_handle(operation->socket), &handle);
+        error = rouse_native_accept(rouse_socket_handle(operation->socket), &handle, &peer.any,
+                                    sizeof peer);
     while (rouse_native_concerns_one_client(error));
+    if (!error) rouse_address_from_native(&peer, operation->address);
     if (!error)
         rouse_socket_init(operation->accepted, handle, OS_STREAM, operation->socket->family);
     return error;

@@ -53,6 +53,7 @@ void rouse_socket_init(os_socket *socket, native_socket handle, os_socket_kind k
     *socket = (os_socket){.handle = (uintptr_t)handle, .kind = kind, .family = family};
     /* This fails only on a connection that is already lost, which its first read will say. */
     if (kind == OS_STREAM) rouse_socket_set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
+    if (kind == OS_DATAGRAM) rouse_native_ignore_icmp(handle);
 }
 
 int rouse_os_socket_open(os_socket *socket, os_socket_kind kind, os_family family) {
@@ -86,6 +87,26 @@ int rouse_os_socket_local_address(const os_socket *socket, os_address *address) 
     int error = native_result(getsockname(rouse_socket_handle(socket), &native.any, &size));
     if (!error) rouse_address_from_native(&native, address);
     return error;
+}
+
+int rouse_os_socket_peer_address(const os_socket *socket, os_address *address) {
+    native_address native = {0};
+    socklen_t size = sizeof native;
+    int error = native_result(getpeername(rouse_socket_handle(socket), &native.any, &size));
+    if (!error) rouse_address_from_native(&native, address);
+    return error;
+}
+
+int rouse_os_socket_set_peer(os_socket *socket, const os_address *address) {
+    native_address native;
+    socklen_t size = rouse_address_to_native(address, &native);
+    return native_result(connect(rouse_socket_handle(socket), &native.any, size));
+}
+
+int rouse_os_socket_keep_alive(os_socket *socket, const os_keep_alive *keep_alive) {
+    if (!keep_alive->idle_seconds) return 0;
+    int error = rouse_socket_set_option(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
+    return error ? error : rouse_native_time_keep_alive(socket, keep_alive);
 }
 
 int rouse_socket_note(os_socket *socket, int error) {

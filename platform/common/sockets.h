@@ -34,4 +34,14 @@ int rouse_socket_note(os_socket *socket, int error);
 /* Starts a non-blocking connect. False if it is under way: attempt it once writable. */
 bool rouse_socket_start_connect(io_operation *operation);
 
+/* Each OS has these in its socket_options.c. */
+
+/* Makes a socket non-blocking, and keeps it from child processes. */
+int rouse_native_adopt(native_socket handle);
+
+/* Keeps ICMP errors about earlier datagrams from failing later calls, as far as the OS can. */
+void rouse_native_ignore_icmp(native_socket handle);
+
+int rouse_native_time_keep_alive(const os_socket *socket, const os_keep_alive *keep_alive);
+
 #endif

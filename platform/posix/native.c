@@ -2,13 +2,14 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio.h>
 
-#include "rouse/status.h"
+#include "platform/error.h"
 
 /* macOS cannot set the flags as it makes a socket, so there a concurrent fork can inherit one. */
 #ifdef SOCK_CLOEXEC
 #define OPEN(family, type) socket(family, (type) | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)
-#define ACCEPT(listener) accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC)
+#define ACCEPT(listener, peer, size) accept4(listener, peer, size, SOCK_NONBLOCK | SOCK_CLOEXEC)
 #else
 static int with_flags(int handle) {
     if (handle >= 0) {
@@ -18,7 +19,7 @@ static int with_flags(int handle) {
     return handle;
 }
 #define OPEN(family, type) with_flags(socket(family, type, 0))
-#define ACCEPT(listener) with_flags(accept(listener, NULL, NULL))
+#define ACCEPT(listener, peer, size) with_flags(accept(listener, peer, size))
 #endif
 
 int rouse_native_open(int family, int type, native_socket *handle) {
@@ -26,8 +27,9 @@ int rouse_native_open(int family, int type, native_socket *handle) {
     return *handle < 0 ? errno : 0;
 }
 
-int rouse_native_accept(native_socket listener, native_socket *handle) {
-    *handle = ACCEPT(listener);
+int rouse_native_accept(native_socket listener, native_socket *handle, struct sockaddr *peer,
+                        socklen_t peer_size) {
+    *handle = ACCEPT(listener, peer, &peer_size);
     return *handle < 0 ? errno : 0;
 }
 
@@ -68,4 +70,13 @@ int rouse_native_receive_from(native_socket handle, void *buffer, native_size ca
     if (result < 0) return errno;
     *count = (size_t)result;
     return message.msg_flags & MSG_TRUNC ? ROUSE_ETRUNCATED : 0;
+}
+
+int rouse_native_lookup_failure(int result, char *reason, size_t size) {
+    int error = result == EAI_SYSTEM ? errno : 0;
+    if (error)
+        rouse_os_describe(error, reason, size);
+    else
+        snprintf(reason, size, "%s", gai_strerror(result));
+    return result == EAI_MEMORY ? ROUSE_ENOMEM : rouse_os_status(error);
 }

@@ -4,6 +4,7 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <stdbool.h>
@@ -43,7 +44,8 @@ static inline int native_hidden_reset(native_socket handle) {
 
 /* These two give a non-blocking socket that child processes do not inherit. */
 int rouse_native_open(int family, int type, native_socket *handle);
-int rouse_native_accept(native_socket listener, native_socket *handle);
+int rouse_native_accept(native_socket listener, native_socket *handle, struct sockaddr *peer,
+                        socklen_t peer_size);
 
 bool rouse_native_concerns_one_client(int accept_error);
 bool rouse_native_connect_has_ended(native_socket handle);
@@ -51,5 +53,14 @@ bool rouse_native_connect_has_ended(native_socket handle);
 /* A datagram that did not fit fills the buffer and gives ROUSE_ETRUNCATED. */
 int rouse_native_receive_from(native_socket handle, void *buffer, native_size capacity,
                               struct sockaddr *sender, socklen_t sender_size, size_t *count);
+
+/* True if a call failed only because sockets had to be started first, which they now are. */
+static inline bool rouse_native_start_if_needed(int error) {
+    (void)error;
+    return false;
+}
+
+/* Words a failure of getaddrinfo, straight after it, and gives the status of its cause. */
+int rouse_native_lookup_failure(int result, char *reason, size_t size);
 
 #endif

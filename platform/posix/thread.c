@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 _Static_assert(sizeof(pthread_mutex_t) <= sizeof(os_mutex), "os_mutex is too small");
+_Static_assert(sizeof(pthread_cond_t) <= sizeof(os_condition), "os_condition is too small");
 _Static_assert(sizeof(pthread_t) <= sizeof((os_thread){0}.opaque), "os_thread is too small");
 
 void rouse_os_mutex_init(os_mutex *mutex) {
@@ -22,6 +23,26 @@ void rouse_os_mutex_unlock(os_mutex *mutex) {
     pthread_mutex_unlock((void *)mutex);
 }
 
+void rouse_os_condition_init(os_condition *condition) {
+    pthread_cond_init((void *)condition, NULL);
+}
+
+void rouse_os_condition_destroy(os_condition *condition) {
+    pthread_cond_destroy((void *)condition);
+}
+
+void rouse_os_condition_wait(os_condition *condition, os_mutex *mutex) {
+    pthread_cond_wait((void *)condition, (void *)mutex);
+}
+
+void rouse_os_condition_wake_one(os_condition *condition) {
+    pthread_cond_signal((void *)condition);
+}
+
+void rouse_os_condition_wake_all(os_condition *condition) {
+    pthread_cond_broadcast((void *)condition);
+}
+
 static void *thread_main(void *arg) {
     os_thread *thread = arg;
     thread->run(thread->arg);
@@ -35,4 +56,8 @@ int rouse_os_thread_start(os_thread *thread) {
 
 void rouse_os_thread_join(os_thread *thread) {
     pthread_join(*(pthread_t *)(void *)thread->opaque, NULL);
+}
+
+void rouse_os_thread_detach(os_thread *thread) {
+    pthread_detach(*(pthread_t *)(void *)thread->opaque);
 }

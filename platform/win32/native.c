@@ -18,20 +18,22 @@ static native_socket open_overlapped(int family, int type) {
     return WSASocketW(family, type, 0, NULL, 0, WSA_FLAG_OVERLAPPED | WSA_FLAG_NO_HANDLE_INHERIT);
 }
 
+/* Winsock is never cleaned up, because a stream may outlive the run that made it. */
+bool rouse_native_start_if_needed(int error) {
+    WSADATA winsock;
+    return error == WSANOTINITIALISED && WSAStartup(MAKEWORD(2, 2), &winsock) == 0;
+}
+
 int rouse_native_open(int family, int type, native_socket *handle) {
     *handle = open_overlapped(family, type);
-    if (*handle == INVALID_SOCKET && native_error() == WSANOTINITIALISED) {
-        /* Winsock is never cleaned up, because a stream may outlive the run that made it. */
-        WSADATA winsock;
-        int error = WSAStartup(MAKEWORD(2, 2), &winsock);
-        if (error) return error;
+    if (*handle == INVALID_SOCKET && rouse_native_start_if_needed(native_error()))
         *handle = open_overlapped(family, type);
-    }
     return finish_opening(*handle);
 }
 
-int rouse_native_accept(native_socket listener, native_socket *handle) {
-    *handle = accept(listener, NULL, NULL);
+int rouse_native_accept(native_socket listener, native_socket *handle, struct sockaddr *peer,
+                        socklen_t peer_size) {
+    *handle = accept(listener, peer, &peer_size);
     int error = finish_opening(*handle);
     if (!error) SetHandleInformation((HANDLE)*handle, HANDLE_FLAG_INHERIT, 0);
     return error;
@@ -54,4 +56,9 @@ int rouse_native_receive_from(native_socket handle, void *buffer, native_size ca
     if (result < 0 && native_error() != WSAEMSGSIZE) return native_error();
     *count = (size_t)(result < 0 ? capacity : result);
     return result < 0 ? ROUSE_ETRUNCATED : 0;
+}
+
+int rouse_native_lookup_failure(int result, char *reason, size_t size) {
+    rouse_os_describe(result, reason, size);
+    return rouse_os_status(result);
 }

@@ -39,11 +39,14 @@ static inline int native_hidden_reset(native_socket handle) {
 }
 
 int rouse_native_open(int family, int type, native_socket *handle);
-int rouse_native_accept(native_socket listener, native_socket *handle);
+int rouse_native_accept(native_socket listener, native_socket *handle, struct sockaddr *peer,
+                        socklen_t peer_size);
 bool rouse_native_concerns_one_client(int accept_error);
 bool rouse_native_connect_has_ended(native_socket handle);
 int rouse_native_receive_from(native_socket handle, void *buffer, native_size capacity,
                               struct sockaddr *sender, socklen_t sender_size, size_t *count);
+bool rouse_native_start_if_needed(int error);
+int rouse_native_lookup_failure(int result, char *reason, size_t size);
 
 int rouse_native_set_nonblocking(native_socket handle);
 

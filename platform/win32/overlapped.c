@@ -1,5 +1,7 @@
 /* Sends, accepts and connects on IOCP. Their requests live in the caller's operation, so a cancel
  * calls CancelIoEx on that one OVERLAPPED and the task stays parked until its packet has come. */
+#include <string.h>
+
 #include "platform/win32/iocp.h"
 
 /* The request with which select, WSAPoll and libuv ask the socket driver about readiness. */
@@ -90,6 +92,22 @@ static int call(io_operation *operation, OVERLAPPED *overlapped) {
     }
 }
 
+static int read_peer(io_operation *operation) {
+    LPFN_GETACCEPTEXSOCKADDRS find_addresses;
+    int error =
+        find_extension(rouse_socket_handle(operation->socket), (GUID)WSAID_GETACCEPTEXSOCKADDRS,
+                       &find_addresses, sizeof find_addresses);
+    if (error) return error;
+    struct sockaddr *local, *peer;
+    int local_size, peer_size;
+    find_addresses(request_of(operation)->addresses, 0, ACCEPT_ADDRESS_SIZE, ACCEPT_ADDRESS_SIZE,
+                   &local, &local_size, &peer, &peer_size);
+    native_address aligned = {0};
+    if ((size_t)peer_size <= sizeof aligned) memcpy(&aligned, peer, (size_t)peer_size);
+    rouse_address_from_native(&aligned, operation->address);
+    return 0;
+}
+
 /* Until its context is updated, a socket from AcceptEx or ConnectEx refuses shutdown. */
 static int conclude_accept(io_operation *operation, int error) {
     os_socket *accepted = operation->accepted;
@@ -99,6 +117,7 @@ static int conclude_accept(io_operation *operation, int error) {
         error = native_result(setsockopt(handle, SOL_SOCKET, SO_UPDATE_ACCEPT_CONTEXT,
                                          (const char *)&listener, sizeof listener));
     if (!error) error = rouse_native_set_nonblocking(handle);
+    if (!error) error = read_peer(operation);
     /* The update replaced the socket's options with the listener's. */
     if (!error)
         rouse_socket_init(accepted, handle, OS_STREAM, accepted->family);

@@ -21,6 +21,26 @@ void rouse_os_mutex_unlock(os_mutex *mutex) {
     ReleaseSRWLockExclusive((void *)mutex);
 }
 
+void rouse_os_condition_init(os_condition *condition) {
+    InitializeConditionVariable((void *)condition);
+}
+
+void rouse_os_condition_destroy(os_condition *condition) {
+    (void)condition;
+}
+
+void rouse_os_condition_wait(os_condition *condition, os_mutex *mutex) {
+    SleepConditionVariableSRW((void *)condition, (void *)mutex, INFINITE, 0);
+}
+
+void rouse_os_condition_wake_one(os_condition *condition) {
+    WakeConditionVariable((void *)condition);
+}
+
+void rouse_os_condition_wake_all(os_condition *condition) {
+    WakeAllConditionVariable((void *)condition);
+}
+
 static unsigned __stdcall thread_main(void *arg) {
     os_thread *thread = arg;
     thread->run(thread->arg);
@@ -37,4 +57,8 @@ void rouse_os_thread_join(os_thread *thread) {
     HANDLE handle = (HANDLE)(uintptr_t)thread->opaque[0];
     WaitForSingleObject(handle, INFINITE);
     CloseHandle(handle);
+}
+
+void rouse_os_thread_detach(os_thread *thread) {
+    CloseHandle((HANDLE)(uintptr_t)thread->opaque[0]);
 }

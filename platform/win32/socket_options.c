@@ -1,0 +1,65 @@
+/* The settings and questions that POSIX spells differently. */
+#include <string.h>
+
+#include "platform/common/sockets.h"
+
+#include <mstcpip.h>
+
+/* MinGW's headers lack these. */
+#ifndef SIO_UDP_NETRESET
+#define SIO_UDP_NETRESET _WSAIOW(IOC_VENDOR, 15)
+#endif
+#ifndef SIO_TCP_INITIAL_RTO
+#define SIO_TCP_INITIAL_RTO _WSAIOW(IOC_VENDOR, 17)
+#endif
+#ifndef TCP_KEEPCNT
+#define TCP_KEEPCNT 16
+#endif
+
+static int control(native_socket handle, DWORD code, void *value, DWORD size) {
+    DWORD returned;
+    return native_result(WSAIoctl(handle, code, value, size, NULL, 0, &returned, NULL, NULL));
+}
+
+/* Windows writes zones as numbers. */
+uint32_t rouse_os_interface_number(const char *name) {
+    (void)name;
+    return 0;
+}
+
+/* Windows answers a refusal by sending its SYN again for two seconds, though on loopback nothing
+   can have been lost. Versions that cannot be told otherwise are only slower. */
+void rouse_os_socket_prepare_connect(os_socket *socket, const os_address *address) {
+    static const uint8_t ipv6_loopback[16] = {[15] = 1};
+    struct {
+        USHORT round_trip;
+        UCHAR retransmissions;
+    } unspecified_and_none = {(USHORT)-1, (UCHAR)-2};
+    bool is_loopback = address->family == OS_IPV4
+                           ? address->bytes[0] == 127
+                           : memcmp(address->bytes, ipv6_loopback, sizeof ipv6_loopback) == 0;
+    if (is_loopback)
+        control(rouse_socket_handle(socket), SIO_TCP_INITIAL_RTO, &unspecified_and_none,
+                sizeof unspecified_and_none);
+}
+
+int rouse_native_adopt(native_socket handle) {
+    SetHandleInformation((HANDLE)handle, HANDLE_FLAG_INHERIT, 0);
+    return rouse_native_set_nonblocking(handle);
+}
+
+/* Else even an unconnected socket's receive fails after a closed port or an expired TTL. */
+void rouse_native_ignore_icmp(native_socket handle) {
+    BOOL report = FALSE;
+    control(handle, SIO_UDP_CONNRESET, &report, sizeof report);
+    control(handle, SIO_UDP_NETRESET, &report, sizeof report);
+}
+
+int rouse_native_time_keep_alive(const os_socket *socket, const os_keep_alive *keep_alive) {
+    struct tcp_keepalive times = {.onoff = 1,
+                                  .keepalivetime = (ULONG)keep_alive->idle_seconds * 1000,
+                                  .keepaliveinterval = (ULONG)keep_alive->interval_seconds * 1000};
+    /* Before Windows 10 1703 this fails, and the count is always 10. */
+    rouse_socket_set_option(socket, IPPROTO_TCP, TCP_KEEPCNT, keep_alive->probes);
+    return control(rouse_socket_handle(socket), SIO_KEEPALIVE_VALS, &times, sizeof times);
+}

@@ -1,0 +1,149 @@
+/* Each case signals only its own process, or a child of its own. */
+#include <signal.h>
+
+#include "system.h"
+
+#ifdef _WIN32
+/* GenerateConsoleCtrlEvent would reach every process on the console. This is how the system
+   delivers an event to one: CtrlRoutine, on a new thread. */
+static void deliver(int number) {
+    FARPROC routine = GetProcAddress(GetModuleHandleA("kernel32"), "CtrlRoutine");
+    REQUIRE(routine);
+    uintptr_t event = number == SIGINT ? CTRL_BREAK_EVENT : CTRL_CLOSE_EVENT;
+    HANDLE thread = CreateThread(NULL, 0, (LPTHREAD_START_ROUTINE)(void (*)(void))routine,
+                                 (void *)event, 0, NULL);
+    REQUIRE(thread && CloseHandle(thread));
+}
+#else
+#include <sys/wait.h>
+
+static void deliver(int number) {
+    REQUIRE(kill(getpid(), number) == 0);
+}
+#endif
+
+typedef struct {
+    rouse_token *token;
+    rouse_signal_watch *watch;
+    int number;
+} watched;
+
+static watched start_watch(int number) {
+    watched self = {.number = number};
+    REQUIRE_OK(rouse_token_create(&self.token));
+    REQUIRE_OK(rouse_signal_watch_start(&self.watch, self.token));
+    return self;
+}
+
+static void stop_watch(watched *self) {
+    rouse_signal_watch_stop(self->watch);
+    rouse_token_destroy(self->token);
+}
+
+static int read_until_signal(void *arg) {
+    watched *self = arg;
+    test_pair pair = test_tcp_pair();
+    test_call reader = {0};
+    rouse_scope *scope;
+    REQUIRE_OK(rouse_scope_open(&scope, rouse_never(), self->token));
+    test_start_read(scope, &reader, pair.client);
+    EXPECT_EQ(rouse_signal_received(self->watch), 0);
+    deliver(self->number);
+    EXPECT_OK(rouse_scope_close(scope, 0));
+    EXPECT_STATUS(reader.status, ROUSE_ECANCELED);
+    EXPECT_EQ(rouse_signal_received(self->watch), self->number);
+    test_pair_close(&pair);
+    return 0;
+}
+
+TASK_CASE(an_interrupt_wakes_a_parked_read) {
+    watched self = start_watch(ROUSE_SIGNAL_INTERRUPT);
+    read_until_signal(&self);
+    stop_watch(&self);
+}
+
+CHILD_PROCESS(terminated) {
+    /* libuv's first use adds a console handler, which after a close event would have to wait. */
+    (void)test_real_time();
+    watched self = start_watch(ROUSE_SIGNAL_TERMINATE);
+    EXPECT_OK(rouse_run(read_until_signal, &self, NULL));
+    test_block_thread(ROUSE_MS(50));
+    stop_watch(&self);
+    puts("cleaned up");
+}
+
+PLAIN_CASE(a_terminated_process_gets_to_clean_up) {
+    test_child child;
+    test_run_child("terminated", &child);
+    EXPECT(child.exit_status == 0 && child.signal == 0);
+    EXPECT_CONTAINS(child.output, "cleaned up");
+}
+
+static void expect_fatal_interrupt(void) {
+    puts("alive so far");
+    (void)fflush(stdout);
+    deliver(SIGINT);
+    test_block_thread(ROUSE_SEC(20));
+    puts("survived");
+}
+
+CHILD_PROCESS(interrupted_twice) {
+    (void)signal(SIGINT, SIG_DFL);
+    watched self = start_watch(ROUSE_SIGNAL_INTERRUPT);
+    EXPECT_OK(rouse_run(read_until_signal, &self, NULL));
+    expect_fatal_interrupt();
+}
+
+CHILD_PROCESS(interrupted_after_the_watch) {
+    (void)signal(SIGINT, SIG_DFL);
+    watched self = start_watch(0);
+    stop_watch(&self);
+    expect_fatal_interrupt();
+}
+
+PLAIN_CASE(a_second_interrupt_or_one_after_the_watch_ends_the_process) {
+    static const char *const children[] = {"interrupted_twice", "interrupted_after_the_watch"};
+    for (size_t i = 0; i < COUNT_OF(children); i++) {
+        test_child child;
+        test_run_child(children[i], &child);
+        EXPECT_CONTAINS(child.output, "alive so far");
+        EXPECT(!strstr(child.output, "survived") && !child.timed_out);
+    }
+}
+
+PLAIN_CASE(there_is_one_watch_at_a_time_and_it_keeps_its_token_alive) {
+    watched self = start_watch(0);
+    rouse_signal_watch *second;
+    EXPECT_STATUS(rouse_signal_watch_start(&second, self.token), ROUSE_EBUSY);
+    EXPECT_STATUS(rouse_signal_watch_start(&second, NULL), ROUSE_EINVAL);
+    EXPECT(!second && !rouse_signal_received(second));
+    rouse_signal_watch_stop(second);
+    rouse_token_destroy(self.token);
+    deliver(SIGINT);
+    while (!rouse_signal_received(self.watch))
+        test_block_thread(ROUSE_MS(1));
+    rouse_signal_watch_stop(self.watch);
+}
+
+#ifndef _WIN32
+/* Not in the case's own process, where Check has a handler that passes SIGTERM to the group. */
+CHILD_PROCESS(forks_under_a_watch) {
+    watched self = start_watch(0);
+    pid_t child = fork();
+    REQUIRE(child >= 0);
+    if (child == 0) _exit(raise(SIGTERM));
+    int status;
+    REQUIRE(waitpid(child, &status, 0) == child);
+    EXPECT(WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM);
+    rouse_signal_watch_stop(self.watch);
+    EXPECT(!rouse_token_is_cancelled(self.token));
+    rouse_token_destroy(self.token);
+}
+
+PLAIN_CASE(the_signal_of_a_forked_child_is_its_own) {
+    test_child child;
+    test_run_child("forks_under_a_watch", &child);
+    EXPECT_TEXT(child.output, "");
+    EXPECT(child.exit_status == 0 && child.signal == 0);
+}
+#endif
