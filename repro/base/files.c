@@ -16,9 +16,7 @@ static int close_file(int file, int status) {
     return status < 0 ? status : closed;
 }
 
-int file_read(const char *path, size_t limit, struct text *content) {
-    int file = open_file(path, UV_FS_O_RDONLY);
-    if (file < 0) return file;
+int file_read_open(int file, size_t limit, struct text *content) {
     int count = 0;
     do {
         char chunk[8192];
@@ -28,7 +26,12 @@ int file_read(const char *path, size_t limit, struct text *content) {
         uv_fs_req_cleanup(&request);
         if (count > 0) text_append(content, chunk, (size_t)count);
     } while (count > 0 && content->size <= limit);
-    return close_file(file, count);
+    return count < 0 ? count : 0;
+}
+
+int file_read(const char *path, size_t limit, struct text *content) {
+    int file = open_file(path, UV_FS_O_RDONLY);
+    return file < 0 ? file : close_file(file, file_read_open(file, limit, content));
 }
 
 int file_write(const char *path, const struct text *content) {
