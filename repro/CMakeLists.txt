@@ -8,10 +8,15 @@ else()
   list(FILTER sources EXCLUDE REGEX "_(win32|linux)\\.c$")
 endif()
 
+if(NOT ROUSE_WITH_OPENSSL)
+  list(FILTER sources EXCLUDE REGEX "/tls_wire\\.c$")
+endif()
+
 add_library(rouse_repro_objects OBJECT ${sources})
 rouse_own_target(rouse_repro_objects)
 target_include_directories(rouse_repro_objects PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(rouse_repro_objects PUBLIC rouse::rouse rouse_libuv)
+target_link_libraries(rouse_repro_objects PUBLIC rouse::rouse rouse_libuv
+                      $<TARGET_NAME_IF_EXISTS:rouse_openssl>)
 if(WIN32)
   target_link_libraries(rouse_repro_objects PUBLIC ws2_32 mswsock iphlpapi shell32)
 else()

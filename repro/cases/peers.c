@@ -28,6 +28,7 @@ static const struct fragment written_out[] = {
     {"trickle.half-close",
      "repeat 8\n    send 32 bytes\n    settle\n    pause 60ms\nend\nhalf-close\nwant success\n"},
     {"request.half-close", "expect \"\\n\"\npause 50ms\n" PART "half-close\nwant success\n"},
+    {"part.cut-short", PART LET_IT_PARK "half-close\nwant failure\n"},
     {"echo", "echo\nclose\n"},
     /* For `server`, where the peer is the side that connects. */
     {"server/nothing.half-close", "half-close\n"},

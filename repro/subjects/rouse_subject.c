@@ -108,7 +108,9 @@ static int read_under_bound(struct job *job) {
                                                      : check("the scope", verdict, 0);
     if (status) return status;
     int end = job->read_status;
-    if (end != ROUSE_ECONNRESET && check("the last read", end, ROUSE_EOF)) return SURPRISE;
+    bool is_cut_off =
+        end == ROUSE_ECONNRESET || (end == ROUSE_ETRUNCATED && job->assignment->uses_tls);
+    if (!is_cut_off && check("the last read", end, ROUSE_EOF)) return SURPRISE;
     return check("a read after the end", copy(job), end);
 }
 
@@ -131,11 +133,22 @@ static int session(rouse_scope *scope, void *argument) {
     return status;
 }
 
+/* The peer has only just made its certificate, so there is nothing to check that against. */
+static int connect_with_tls(rouse_stream **stream, const char *address) {
+    const rouse_tls_options options = {.flags = ROUSE_TLS_INSECURE};
+    rouse_tls_context *context;
+    int status = rouse_tls_context_create(&context, ROUSE_TLS_CLIENT, &options);
+    if (!status) status = rouse_tls_connect(stream, address, context);
+    rouse_tls_context_destroy(context);
+    return status;
+}
+
 static int connect_and_read(void *argument) {
     struct job *job = argument;
     char address[32];
     (void)snprintf(address, sizeof address, WIRE_HOST ":%d", job->assignment->port);
-    int status = rouse_tcp_connect(&job->stream, address);
+    int status = job->assignment->uses_tls ? connect_with_tls(&job->stream, address)
+                                           : rouse_tcp_connect(&job->stream, address);
     if (status == ROUSE_ECONNRESET) {
         job->read_status = status; /* on a busy machine an early reset overtakes the connect */
         return 0;

@@ -49,6 +49,7 @@ int subject_main(char **arguments) {
     assignment.place = (enum place)index_of(arguments[4], place_names, PLACE_COUNT);
     assignment.bound = (enum bound)index_of(arguments[5], bound_names, BOUND_COUNT);
     assignment.reads_late = strcmp(arguments[6], "late") == 0;
+    assignment.uses_tls = strcmp(arguments[2], SUBJECT_ROUSE_TLS) == 0;
     bool is_bare = strcmp(arguments[2], BACKEND_BARE_LIBUV) == 0;
     return is_bare ? libuv_subject(&assignment) : rouse_subject(&assignment);
 }

@@ -9,6 +9,7 @@
 #include <uv.h>
 
 #define SUBJECT_COMMAND "subject"
+#define SUBJECT_ROUSE_TLS "rouse-tls"
 /* On stderr, it asks the peer for the rest of the stream. */
 #define SUBJECT_INTERRUPTED "interrupted\n"
 
@@ -29,6 +30,7 @@ struct assignment {
     enum place place;
     enum bound bound;
     bool reads_late;
+    bool uses_tls;
 };
 
 /* `arguments` follow SUBJECT_COMMAND. These three give an exit status. */
