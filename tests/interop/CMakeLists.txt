@@ -1,0 +1,22 @@
+if(NOT TARGET rouse-head OR NOT CMAKE_HOST_SYSTEM_NAME STREQUAL "Linux")
+  message(STATUS "The tests against nginx and openssl need rouse-head and a Linux host: left out")
+  return()
+endif()
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+set(groups test_head)
+if(ROUSE_WITH_OPENSSL)
+  list(APPEND groups test_nginx test_openssl)
+endif()
+
+# The peers run on the host, and rouse's programs under Wine or qemu if the build needs that.
+list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "|" launcher)
+set(backends $<IF:$<PLATFORM_ID:Windows>,iocp,epoll>$<$<BOOL:${ROUSE_WITH_LIBUV}>: libuv>)
+list(JOIN backends " " backends)
+foreach(group IN LISTS groups)
+  string(REPLACE test_ interop. test ${group})
+  add_test(NAME ${test} COMMAND Python3::Interpreter -B -m unittest ${group}
+           WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+  set_tests_properties(${test} PROPERTIES TIMEOUT 600 ENVIRONMENT
+    "ROUSE_HEAD=$<TARGET_FILE:rouse-head>;ROUSE_TEST_LAUNCHER=${launcher};ROUSE_TEST_BACKENDS=${backends}")
+endforeach()
