@@ -39,12 +39,12 @@ function(rouse_add_suite_run test suite)
     PASS_REGULAR_EXPRESSION "[0-9]+ passed, 0 failed, [0-9]+ skipped")
 endfunction()
 
-# rouse_add_suite(<name> [CONFORMANCE] [SOURCES ...] [LIBRARIES ...] [WRAP symbol ...]
+# rouse_add_suite(<name> [CONFORMANCE] [NO_RUN] [SOURCES ...] [LIBRARIES ...] [WRAP symbol ...]
 #                 [ARGUMENTS ...] [ENVIRONMENT NAME=value ...])
 # Builds the program rouse_test_<name> from the cases in SOURCES, and with CONFORMANCE from those
-# of tests/conformance too, and registers it with CTest as <name>.
+# of tests/conformance too, and but for NO_RUN registers it with CTest as <name>.
 function(rouse_add_suite name)
-  cmake_parse_arguments(PARSE_ARGV 1 suite "CONFORMANCE" ""
+  cmake_parse_arguments(PARSE_ARGV 1 suite "CONFORMANCE;NO_RUN" ""
     "SOURCES;LIBRARIES;WRAP;ARGUMENTS;ENVIRONMENT")
   set(target rouse_test_${name})
   set(scanned)
@@ -69,5 +69,7 @@ function(rouse_add_suite name)
   foreach(symbol IN LISTS suite_WRAP)
     target_link_options(${target} PRIVATE "LINKER:--wrap=${symbol}")
   endforeach()
-  rouse_add_suite_run(${name} ${name} ARGUMENTS ${suite_ARGUMENTS} ENVIRONMENT ${suite_ENVIRONMENT})
+  if(NOT suite_NO_RUN)
+    rouse_add_suite_run(${name} ${name} ARGUMENTS ${suite_ARGUMENTS} ENVIRONMENT ${suite_ENVIRONMENT})
+  endif()
 endfunction()

@@ -42,9 +42,6 @@ struct test_process {
 void test_process_start(test_process *process, uv_loop_t *loop, const char *option,
                         const char *name, void (*on_end)(test_process *process));
 
-/* allocations.c: blocks allocated less blocks freed, or 0 in a build that cannot count. */
-int64_t test_live_blocks(void);
-
 /* system_posix.c, system_win32.c */
 void test_system_prepare_child(void);
 void test_system_end_process(uv_process_t *process);

@@ -12,6 +12,9 @@ size_t test_allocations(void);
    failure that was asked for last time did happen. */
 bool test_fail_allocation(size_t nth);
 
+/* Blocks allocated less blocks freed, or 0 in a build that cannot count. */
+int64_t test_live_blocks(void);
+
 /* User and system time of all threads. */
 rouse_duration test_cpu_time(void);
 

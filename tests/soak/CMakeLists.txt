@@ -1,0 +1,27 @@
+if(NOT ROUSE_WITH_OPENSSL)
+  message(STATUS "ROUSE_WITH_OPENSSL is off, so the soak of TCP and TLS traffic is left out")
+  return()
+endif()
+
+rouse_add_suite(soak NO_RUN SOURCES traffic.c conversation.c ../conformance/tls_fixtures.c
+                LIBRARIES rouse_openssl)
+target_include_directories(rouse_test_soak PRIVATE ../conformance)
+target_compile_definitions(rouse_test_soak PRIVATE SOAK_SANITIZED=$<BOOL:${ROUSE_SANITIZE}>)
+
+if(WIN32)
+  set(backends iocp)
+elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  set(backends epoll)
+endif()
+if(ROUSE_WITH_LIBUV)
+  list(APPEND backends libuv)
+endif()
+
+# A test for each back end, so that they soak side by side; and by --case, so that the figures show.
+foreach(backend IN LISTS backends)
+  add_test(NAME traffic.${backend} COMMAND rouse_test_soak
+           --case traffic/every_byte_arrives_and_nothing_piles_up)
+  set_tests_properties(traffic.${backend} PROPERTIES LABELS soak TIMEOUT 1200
+                       ENVIRONMENT "ROUSE_BACKEND=${backend};ROUSE_TEST_THREADS=2"
+                       PASS_REGULAR_EXPRESSION "100%: Checks: 1," FAIL_REGULAR_EXPRESSION "Sanitizer")
+endforeach()
