@@ -1,0 +1,26 @@
+# The programs that run.py compares. Only the two portable echo servers are built for Windows.
+function(rouse_add_bench name)
+  cmake_parse_arguments(PARSE_ARGV 1 BENCH "" "" "SOURCES;LIBRARIES")
+  add_executable(bench-${name} ${BENCH_SOURCES})
+  rouse_own_target(bench-${name})
+  target_link_libraries(bench-${name} PRIVATE ${BENCH_LIBRARIES})
+  add_dependencies(bench bench-${name})
+endfunction()
+
+add_custom_target(bench)
+rouse_add_bench(echo-rouse SOURCES echo_rouse.c LIBRARIES rouse::rouse)
+rouse_add_bench(echo-libuv SOURCES echo_libuv.c LIBRARIES rouse_libuv)
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  add_compile_definitions(_GNU_SOURCE)
+  rouse_add_bench(echo-epoll SOURCES echo_epoll.c sockets.c)
+  rouse_add_bench(load SOURCES load.c measure.c sockets.c)
+  rouse_add_bench(tasks SOURCES tasks.c measure.c LIBRARIES rouse::rouse)
+  rouse_add_bench(io-rouse SOURCES io_rouse.c transfer.c measure.c LIBRARIES rouse::rouse)
+  rouse_add_bench(io-plain SOURCES io_plain.c transfer.c measure.c sockets.c
+                  LIBRARIES rouse_openssl Threads::Threads)
+  add_library(bench-count MODULE count.c)
+  rouse_own_target(bench-count)
+  set_target_properties(bench-count PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  add_dependencies(bench bench-count)
+endif()

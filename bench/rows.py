@@ -1,0 +1,130 @@
+"""What is compared, how each contestant is run, and the targets."""
+
+import json
+import os
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Callable, Optional
+
+Figures = dict[str, float]
+Runner = Callable[[], Figures]
+
+TIMEOUT_S = 120
+CORES = [str(core) for core in sorted(os.sched_getaffinity(0))[-2:]]
+
+
+@dataclass(frozen=True)
+class Target:
+    """A bound on rouse's median: as a multiple of a rival's, or, with no rival, as it is."""
+
+    rival: Optional[str]
+    bound: float
+    at_least: bool = False
+    figure: str = "value"
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    unit: str
+    contestants: dict[str, Runner]
+    targets: list[Target]
+    # Run once, apart from the timed runs, since counting slows a server down.
+    counters: Optional[dict[str, Runner]] = None
+
+
+def pinned(cores: list[str], command: list[str]) -> list[str]:
+    return ["taskset", "-c", ",".join(cores), *command]
+
+
+def run(cores: list[str], *command: str, environment: Optional[dict[str, str]] = None) -> Figures:
+    output = subprocess.check_output(pinned(cores, list(command)), timeout=TIMEOUT_S,
+                                     env={**os.environ, **(environment or {})})
+    figures: Figures = json.loads(output)
+    return figures
+
+
+def echo(programs: Path, server: list[str], connections: int, counted: bool = False) -> Figures:
+    """Runs the server on one core and the load on the other."""
+    with tempfile.NamedTemporaryFile() as counts:
+        counts.truncate(4096)
+        shared = {"BENCH_COUNTS": counts.name} if counted else {}
+        preload = ["env", f"LD_PRELOAD={programs}/libbench-count.so"] if counted else []
+        command = preload + [part.format(connections) for part in server]
+        with subprocess.Popen(pinned(CORES[:1], command), stdout=subprocess.PIPE,
+                              env={**os.environ, **shared}) as process:
+            try:
+                assert process.stdout
+                port = str(int(process.stdout.readline()))
+                figures = run(CORES[1:], f"{programs}/bench-load", port, str(connections),
+                              str(process.pid), environment=shared)
+                if process.wait(TIMEOUT_S):
+                    raise subprocess.CalledProcessError(process.returncode, command)
+                return figures
+            finally:
+                process.kill()
+
+
+def echo_row(programs: Path, connections: int, targets: list[Target]) -> Row:
+    native = {name: [f"{programs}/bench-echo-{name}", "{}"] for name in ("rouse", "epoll", "libuv")}
+    servers = {**native, "go": [f"{programs}/bench-go", "echo", "{}", "1"]}
+    return Row(
+        f"echo, {connections:,} connections", "requests/s",
+        {name: partial(echo, programs, server, connections) for name, server in servers.items()},
+        [*targets, Target(None, 2.1, figure="system_calls"), Target(None, 0, figure="allocations")],
+        {name: partial(echo, programs, server, connections, True) for name, server in native.items()})
+
+
+def task_row(programs: Path, name: str, unit: str, work: str, count: int, target: Target,
+             threads: int = 1) -> Row:
+    arguments = (work, str(count), str(threads))
+    return Row(name, unit, {
+        "rouse": partial(run, CORES[:threads], f"{programs}/bench-tasks", *arguments),
+        "go": partial(run, CORES[:threads], f"{programs}/bench-go", *arguments),
+    }, [target])
+
+
+def stream_row(programs: Path, name: str, unit: str, rival: str, *arguments: str) -> Row:
+    return Row(name, unit, {
+        "rouse": partial(run, CORES, f"{programs}/bench-io-rouse", *arguments),
+        rival: partial(run, CORES, f"{programs}/bench-io-plain", *arguments),
+    }, [Target(rival, 0.95, at_least=True)])
+
+
+def all_rows(programs: Path, windows_programs: Path, wine: str, pem: str) -> list[Row]:
+    tasks = partial(task_row, programs)
+    stream = partial(stream_row, programs)
+    compute = (f"{programs}/bench-tasks", "compute", "3000")
+    return [
+        echo_row(programs, 100, [Target("epoll", 0.97, True), Target("libuv", 1, True),
+                                 Target("go", 1.3, True)]),
+        echo_row(programs, 10_000, [Target("libuv", 1, True)]),
+        stream("bulk stream", "MB/s", "sockets", "bulk"),
+        stream("TLS bulk stream", "MB/s", "openssl", "bulk", pem),
+        stream("TLS handshakes", "handshakes/s", "openssl", "handshakes", pem),
+        tasks("yield", "ns", "yield", 4_000_000, Target("go", 1 / 8)),
+        tasks("spawn and join", "ns", "spawn", 1_000_000, Target("go", 1 / 5)),
+        tasks("channel round trip", "ns", "channel", 1_000_000, Target("go", 1 / 4)),
+        tasks("open and close a deadline scope", "ns", "deadline", 1_000_000, Target("go", 1 / 6)),
+        tasks("cancel and join 10,000 tasks", "ns a task", "cancel", 10_000, Target("go", 1 / 2)),
+        tasks("cancel and join 100,000 tasks", "ns a task", "cancel", 100_000, Target("go", 1 / 2)),
+        Row("lateness of a deadline", "us", {
+            "rouse": partial(run, CORES[:1], f"{programs}/bench-io-rouse", "lateness"),
+            "epoll": partial(run, CORES[:1], f"{programs}/bench-io-plain", "lateness"),
+            "go": partial(run, CORES[:1], f"{programs}/bench-go", "lateness", "101", "1"),
+        }, [Target("epoll", 1.1)]),
+        tasks("memory of 200,000 parked tasks", "bytes a task", "memory", 200_000,
+              Target(None, 4096 + 256)),
+        tasks("channel round trip, two threads", "ns", "channel", 300_000, Target("go", 1), 2),
+        Row("compute-bound children, two threads", "ms", {
+            "rouse": partial(run, CORES, *compute, "2"),
+            "one thread": partial(run, CORES, *compute, "1"),
+        }, [Target("one thread", 1 / 1.8)]),
+        Row("echo under Wine, 100 connections", "requests/s", {
+            name: partial(echo, programs, [wine, f"{windows_programs}/bench-echo-{name}.exe", "{}"], 100)
+            for name in ("rouse", "libuv")
+        }, [Target("libuv", 1, True)]),
+    ]

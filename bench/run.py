@@ -1,0 +1,106 @@
+"""Runs the contestants of each row in turn, several rounds over, and reports the medians."""
+
+import argparse
+import json
+import platform
+import resource
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from chart import draw
+from rows import CORES, Figures, Row, Target, all_rows
+
+Record = dict[str, Any]
+
+
+def summarise(runs: list[Figures]) -> Record:
+    values = [run["value"] for run in runs]
+    medians = {figure: statistics.median(run[figure] for run in runs) for figure in runs[0]}
+    return {**medians, "least": min(values), "most": max(values)}
+
+
+def judge(target: Target, results: dict[str, Record]) -> Record:
+    measured = results["rouse"][target.figure]
+    if target.rival:
+        measured /= results[target.rival][target.figure]
+    met = measured >= target.bound if target.at_least else measured <= target.bound
+    return {**vars(target), "measured": measured, "met": met}
+
+
+def measure(row: Row, rounds: int) -> Record:
+    names = list(row.contestants)
+    runs: dict[str, list[Figures]] = {name: [] for name in names}
+    for turn in range(rounds):
+        first = turn % len(names)  # so that none always runs after the same rival
+        for name in names[first:] + names[:first]:
+            runs[name].append(row.contestants[name]())
+    results = {name: summarise(runs[name]) for name in names}
+    for name, count in (row.counters or {}).items():
+        results[name].update(count())
+    return {"name": row.name, "unit": row.unit, "results": results,
+            "targets": [judge(target, results) for target in row.targets]}
+
+
+def show(record: Record) -> None:
+    print(f"{record['name']} ({record['unit']})")
+    for name, result in record["results"].items():
+        extras = "".join(f"  {figure} {result[figure]:,.2f}"
+                         for figure in ("cpu_ns", "system_calls", "allocations") if figure in result)
+        print(f"  {name:<11}{result['value']:>12,.1f}  "
+              f"[{result['least']:,.1f} to {result['most']:,.1f}]{extras}")
+    for target in record["targets"]:
+        what = f"ratio to {target['rival']}" if target["rival"] else target["figure"]
+        print(f"  {'met   ' if target['met'] else 'MISSED'} {what}: {target['measured']:.3f}, "
+              f"target {'at least' if target['at_least'] else 'at most'} {target['bound']:.3f}",
+              flush=True)
+
+
+def describe_machine() -> Record:
+    models = [line.split(":")[1].strip() for line in Path("/proc/cpuinfo").read_text().splitlines()
+              if line.startswith("model name")]
+    return {"processor": models[0] if models else platform.machine(),
+            "kernel": ".".join(platform.release().split(".")[:2])}
+
+
+def make_certificate(path: Path) -> str:
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
+                    "-nodes", "-days", "1", "-subj", "/CN=localhost", "-addext",
+                    "subjectAltName=DNS:localhost", "-keyout", str(path), "-out", str(path)],
+                   check=True, capture_output=True)
+    return str(path)
+
+
+def main() -> None:
+    top = Path(__file__).resolve().parent.parent
+    build = top / "build/bench"
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("words", nargs="*", help="only the rows whose name has one of these")
+    parser.add_argument("--rounds", type=int, default=7, choices=range(1, 100), metavar="1..99")
+    parser.add_argument("--output", type=Path, default=build, metavar="FOLDER",
+                        help="where performance.json and performance.svg go")
+    options = parser.parse_args()
+    if len(CORES) < 2:
+        sys.exit("bench: this needs two cores")
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+
+    rows = all_rows(build / "bin", top / "build/bench-windows/bin", str(top / "scripts/wine"),
+                    make_certificate(build / "server.pem"))
+    rows = [row for row in rows if any(word in row.name for word in options.words or [""])]
+    if not rows:
+        sys.exit("bench: no row has any of those words in its name")
+    records = []
+    for row in rows:
+        records.append(measure(row, options.rounds))
+        show(records[-1])
+    report = {"machine": describe_machine(), "rounds": options.rounds, "rows": records}
+    options.output.mkdir(parents=True, exist_ok=True)
+    (options.output / "performance.json").write_text(json.dumps(report, indent=1) + "\n")
+    (options.output / "performance.svg").write_text(draw(report))
+
+
+if __name__ == "__main__":
+    main()
