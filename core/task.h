@@ -49,6 +49,17 @@ static inline void rouse_task_make_ready(rouse_task *task) {
     scheduler->last_ready = task;
 }
 
+/* The stacks of thousands of tasks do not fit the cache. So while one task runs, this fetches the
+   innermost frames of the next and the record of the one after. */
+static inline void rouse_task_prefetch(const rouse_task *task) {
+    enum { CACHE_LINE = 64, FRAME_BYTES = 6 * CACHE_LINE };
+    const char *frames = task->fiber.context;
+    for (int offset = 0; offset < FRAME_BYTES; offset += CACHE_LINE)
+        ROUSE_PREFETCH(frames + offset);
+    ROUSE_PREFETCH(&task->sibling);
+    ROUSE_PREFETCH(task->next);
+}
+
 /* Chooses what runs next. Tasks switch straight to one another while the credit lasts. */
 static inline os_fiber *rouse_task_choose_next(rouse_scheduler *scheduler) {
     scheduler->credit -= 1 + scheduler->calls_since_switch;
@@ -57,6 +68,7 @@ static inline os_fiber *rouse_task_choose_next(rouse_scheduler *scheduler) {
     scheduler->current = next;
     if (!next) return &scheduler->loop;
     scheduler->first_ready = next->next;
+    if (next->next) rouse_task_prefetch(next->next);
     return &next->fiber;
 }
 

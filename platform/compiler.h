@@ -19,6 +19,13 @@
 #define ROUSE_HOT_THREAD_LOCAL ROUSE_THREAD_LOCAL
 #endif
 
+/* A hint that memory will be read soon. Any address will do, NULL too. */
+#ifdef __GNUC__
+#define ROUSE_PREFETCH(address) __builtin_prefetch(address)
+#else
+#define ROUSE_PREFETCH(address) ((void)(address))
+#endif
+
 /* The struct of which `pointer` is the field `member`. */
 #define ROUSE_CONTAINER(pointer, type, member)                                                     \
     ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
