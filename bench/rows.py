@@ -78,12 +78,11 @@ def echo_row(programs: Path, connections: int, targets: list[Target]) -> Row:
         {name: partial(echo, programs, server, connections, True) for name, server in native.items()})
 
 
-def task_row(programs: Path, name: str, unit: str, work: str, count: int, target: Target,
-             threads: int = 1) -> Row:
-    arguments = (work, str(count), str(threads))
+def task_row(programs: Path, name: str, unit: str, work: str, count: int, target: Target) -> Row:
+    arguments = (work, str(count), "1")
     return Row(name, unit, {
-        "rouse": partial(run, CORES[:threads], f"{programs}/bench-tasks", *arguments),
-        "go": partial(run, CORES[:threads], f"{programs}/bench-go", *arguments),
+        "rouse": partial(run, CORES[:1], f"{programs}/bench-tasks", *arguments),
+        "go": partial(run, CORES[:1], f"{programs}/bench-go", *arguments),
     }, [target])
 
 
@@ -118,7 +117,12 @@ def all_rows(programs: Path, windows_programs: Path, wine: str, pem: str) -> lis
         }, [Target("epoll", 1.1)]),
         tasks("memory of 200,000 parked tasks", "bytes a task", "memory", 200_000,
               Target(None, 4096 + 256)),
-        tasks("channel round trip, two threads", "ns", "channel", 300_000, Target("go", 1), 2),
+        Row("channel round trip, two threads", "ns", {
+            "rouse": partial(run, CORES, f"{programs}/bench-tasks", "channel", "300000", "2"),
+            "go": partial(run, CORES, f"{programs}/bench-go", "channel", "300000", "2"),
+            "go, locked": partial(run, CORES, f"{programs}/bench-go", "locked", "20000", "2"),
+            "cache line": partial(run, CORES, f"{programs}/bench-cache-line"),
+        }, [Target("go", 1)]),
         Row("compute-bound children, two threads", "ms", {
             "rouse": partial(run, CORES, *compute, "2"),
             "one thread": partial(run, CORES, *compute, "1"),

@@ -12,6 +12,7 @@ from typing import Any
 
 from chart import draw
 from rows import CORES, Figures, Row, Target, all_rows
+from table import insert_table
 
 Record = dict[str, Any]
 
@@ -80,7 +81,7 @@ def main() -> None:
     parser.add_argument("words", nargs="*", help="only the rows whose name has one of these")
     parser.add_argument("--rounds", type=int, default=7, choices=range(1, 100), metavar="1..99")
     parser.add_argument("--output", type=Path, default=build, metavar="FOLDER",
-                        help="where performance.json and performance.svg go")
+                        help="where performance.json and .svg go; a performance.md there is updated")
     options = parser.parse_args()
     if len(CORES) < 2:
         sys.exit("bench: this needs two cores")
@@ -100,6 +101,9 @@ def main() -> None:
     options.output.mkdir(parents=True, exist_ok=True)
     (options.output / "performance.json").write_text(json.dumps(report, indent=1) + "\n")
     (options.output / "performance.svg").write_text(draw(report))
+    page = options.output / "performance.md"
+    if page.exists():
+        page.write_text(insert_table(page.read_text(), report))
 
 
 if __name__ == "__main__":

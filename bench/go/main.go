@@ -31,7 +31,7 @@ func main() {
 	}
 	works := map[string]func(int) float64{
 		"yield": yield, "spawn": spawn, "channel": channel, "deadline": deadline,
-		"cancel": cancel, "memory": memory, "lateness": lateness,
+		"cancel": cancel, "memory": memory, "lateness": lateness, "locked": lockedChannel,
 	}
 	fmt.Printf("{\"value\": %f}\n", works[work](count))
 }

@@ -48,9 +48,20 @@ func spawn(count int) float64 {
 }
 
 func channel(count int) float64 {
+	return roundTrips(count, func() {})
+}
+
+// Left alone, Go runs both ends on one thread, however many it has. This keeps them apart.
+func lockedChannel(count int) float64 {
+	return roundTrips(count, runtime.LockOSThread)
+}
+
+func roundTrips(count int, prepare func()) float64 {
 	there, back := make(chan int), make(chan int)
+	prepare()
 	start := time.Now()
 	go func() {
+		prepare()
 		for index := 0; index < count; index++ {
 			back <- <-there + 1
 		}
