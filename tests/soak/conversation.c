@@ -223,10 +223,13 @@ void converse_as_client(service *with, const plan *agreed) {
     converse(&(end){.service = with, .side = CLIENT, .plan = *agreed}, begin_as_client);
 }
 
-int converse_as_server(rouse_stream *stream, void *with) {
+int converse_as_server(rouse_stream *stream, void *arg) {
+    service *with = arg;
     /* The plan of a client that gave up before it had sent its own. */
     plan unheard = {.disturbance = EARLY_DEADLINE};
+    with->handlers++;
     converse(&(end){.service = with, .side = SERVER, .plan = unheard, .stream = stream},
              begin_as_server);
+    with->handlers--;
     return 0;
 }

@@ -34,6 +34,7 @@ typedef struct {
     const char *name;
     test_server server;
     rouse_tls_context *contexts[2]; /* for each side; NULL for TCP */
+    atomic_int handlers;            /* that are running */
     atomic_ullong whole, cut_short, interrupted_calls, bytes;
 } service;
 
@@ -44,8 +45,9 @@ plan brief_plan(uint64_t seed);
 /* An undisturbed trickle that goes on for about this long. */
 plan lasting_plan(uint64_t seed, rouse_duration duration);
 
-/* Each fails the case if its end breaks a rule of streams. The second is a rouse_handler_fn. */
+/* Each fails the case if its end breaks a rule of streams. The second is the handler of a
+   server, and `arg` its service. */
 void converse_as_client(service *with, const plan *agreed);
-int converse_as_server(rouse_stream *stream, void *service);
+int converse_as_server(rouse_stream *stream, void *arg);
 
 #endif

@@ -78,8 +78,16 @@ static holdings measure(void) {
     return (holdings){(int64_t)test_open_handles(), test_live_blocks(), (int64_t)resident / 1024};
 }
 
+static bool only_lasting_connections_remain(const soak *self) {
+    for (size_t i = 0; i < SERVICES; i++)
+        if (self->services[i].handlers > 1) return false;
+    return true;
+}
+
 /* Servers may still be clearing up after the round's last clients. */
-static holdings measure_at_rest(const holdings *first) {
+static holdings measure_at_rest(const soak *self, const holdings *first) {
+    while (!only_lasting_connections_remain(self))
+        REQUIRE_OK(rouse_sleep(ROUSE_MS(10)));
     for (int tries = 1;; tries++) {
         REQUIRE_OK(rouse_sleep(ROUSE_MS(50)));
         holdings now = measure();
@@ -94,7 +102,7 @@ static void run_rounds(soak *self) {
     holdings first = {0};
     for (int round = 1; round <= rounds && !test_failures(); round++) {
         run_round(self, self->start + self->duration / rounds * round);
-        holdings now = measure_at_rest(round == 1 ? NULL : &first);
+        holdings now = measure_at_rest(self, round == 1 ? NULL : &first);
         if (round == 1) first = now;
         printf("round %d: %lld handles, %lld heap blocks, %lld KiB resident\n", round,
                (long long)now.handles, (long long)now.blocks, (long long)now.resident_kib);
