@@ -38,8 +38,7 @@ static const rouse_service_type blocking_service = {create_pool, rouse_pool_end}
 
 static void run_call(rouse_job *job) {
     blocking_call *call = ROUSE_CONTAINER(job, blocking_call, job);
-    /* Or a failure without a detail would get that of the thread's last call. */
-    rouse_fail(ROUSE_EIO, "%s", "");
+    rouse_detail_clear();
     current_call = call;
     call->status = call->fn(call->arg);
     current_call = NULL;

@@ -91,5 +91,6 @@ int rouse_budget_run(rouse_budget *budget, uint32_t weight, rouse_task_fn fn, vo
     rouse_scope *scope;
     int status = next_hop("rouse_budget_run", budget, weight, &deadline);
     if (!status) status = rouse_scope_open(&scope, deadline, NULL);
-    return status ? status : rouse_scope_close(scope, fn(arg));
+    if (status) return status;
+    return rouse_scope_close(scope, rouse_call_out("a hop of rouse_budget_run", fn, arg));
 }

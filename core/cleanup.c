@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/callout.h"
 #include "core/detail.h"
 #include "core/scope.h"
 
@@ -30,6 +31,7 @@ static int defer(const char *call, rouse_deferred wanted) {
     if (!deferred) return rouse_fail(ROUSE_ENOMEM, "%s: no memory for the action", call);
     *deferred = wanted;
     deferred->mail.deliver = push;
+    rouse_scheduler_read_mail(rouse_here); /* actions that other threads deferred earlier */
     if (wanted.scope->scheduler == rouse_here)
         push(rouse_here, &deferred->mail);
     else
@@ -54,10 +56,9 @@ int rouse_scope_defer_shielded(rouse_scope *scope, rouse_task_fn action, void *a
 }
 
 static int call_action(rouse_scope *scope, void *arg) {
+    (void)scope;
     const rouse_deferred *deferred = arg;
-    int status = deferred->action(deferred->arg);
-    rouse_task_require_scope(scope->owner, scope, "a deferred action");
-    return status;
+    return rouse_call_out("a deferred action", deferred->action, deferred->arg);
 }
 
 /* With no memory for its shield the action still runs, since it may have something to release. */
@@ -72,7 +73,6 @@ static int call_shielded(rouse_scope *scope, rouse_deferred *deferred) {
 void rouse_scope_run_deferred(rouse_scope *scope) {
     rouse_deferred *deferred = scope->deferred;
     scope->deferred = deferred->earlier;
-    scope->owner->detail[0] = '\0';
     int status = deferred->shielded ? call_shielded(scope, deferred) : call_action(scope, deferred);
     free(deferred);
     if (status) rouse_scope_take_status(scope, scope->owner, status);

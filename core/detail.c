@@ -17,6 +17,10 @@ const char *rouse_error_detail(void) {
     return detail_buffer();
 }
 
+void rouse_detail_clear(void) {
+    *detail_buffer() = '\0';
+}
+
 void rouse_copy_text(char *buffer, size_t size, const char *text) {
     size_t length = 0;
     while (text && length < size - 1 && text[length])

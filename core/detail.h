@@ -19,6 +19,9 @@ static inline int rouse_fail_outside(const char *call) {
     return ROUSE_EMISUSE;
 }
 
+/* So that a failure which sets no detail is not blamed on the one before. */
+void rouse_detail_clear(void);
+
 /* Copies as much of `text`, which may be NULL, as fits, and never half a UTF-8 character. */
 void rouse_copy_text(char *buffer, size_t size, const char *text);
 

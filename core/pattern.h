@@ -4,6 +4,7 @@
 #ifndef ROUSE_CORE_PATTERN_H
 #define ROUSE_CORE_PATTERN_H
 
+#include "core/callout.h"
 #include "core/detail.h"
 #include "core/options.h"
 #include "rouse/placement.h"

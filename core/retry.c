@@ -16,10 +16,9 @@ static int attempt(rouse_task_fn fn, void *arg, rouse_duration timeout) {
     rouse_scope *scope;
     int status = rouse_scope_open(&scope, timeout ? rouse_after(timeout) : rouse_never(), NULL);
     if (status) return status;
-    status = fn(arg);
+    status = rouse_call_out("an attempt of rouse_retry", fn, arg);
     int verdict = rouse_scope_close(scope, status);
-    /* A success stands even if some call in it was cut short: trying again would leak its result.
-     */
+    /* A success stands even if a call in it was cut short: a retry would leak its result. */
     bool interrupted = verdict == ROUSE_EDEADLINE || verdict == ROUSE_ECANCELED;
     return !status && interrupted ? 0 : verdict;
 }

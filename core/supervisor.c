@@ -77,10 +77,10 @@ static int sleep_unless_stopped(rouse_duration pause) {
 }
 
 static int run_once(const rouse_child *child, bool reset) {
-    /* A failure that sets no detail must not be blamed on the one before. */
-    rouse_fail(ROUSE_EIO, "%s", "");
-    int status = reset && child->reset ? child->reset(child->arg) : 0;
-    return rouse_pattern_judge(status ? status : child->fn(child->arg));
+    int status = 0;
+    if (reset && child->reset) status = rouse_call_out("a child's reset", child->reset, child->arg);
+    if (!status) status = rouse_call_out("a supervised child", child->fn, child->arg);
+    return rouse_pattern_judge(status);
 }
 
 static int keep_running(void *arg) {
