@@ -1,7 +1,7 @@
 #include "rouse/await.h"
 
 #include "core/detail.h"
-#include "core/wait.h"
+#include "core/scheduler.h"
 #include "platform/compiler.h"
 
 struct rouse_completion {
@@ -10,9 +10,14 @@ struct rouse_completion {
     void *arg;
 };
 
+/* Whichever task happens to cancel, the hook must not park it or change its detail. */
 static bool call_withdraw(rouse_waiter *waiter) {
     rouse_completion *completion = ROUSE_CONTAINER(waiter, rouse_completion, waiter);
-    return completion->withdraw(completion->arg);
+    rouse_task *canceller = rouse_here->current;
+    rouse_here->current = NULL;
+    bool withdrawn = completion->withdraw(completion->arg);
+    rouse_here->current = canceller;
+    return withdrawn;
 }
 
 int rouse_await(const char *what, rouse_start_fn start, rouse_withdraw_fn withdraw, void *arg) {
@@ -24,7 +29,11 @@ int rouse_await(const char *what, rouse_start_fn start, rouse_withdraw_fn withdr
     rouse_waiter_init(&completion.waiter, what, withdraw ? call_withdraw : NULL);
     completion.waiter.external = true;
     status = start(&completion, arg);
-    return rouse_call_end(status ? status : rouse_park(&completion.waiter));
+    if (!status) {
+        status = rouse_park(&completion.waiter);
+        rouse_fail(status, "%s: it completed with status %d", what, status);
+    }
+    return rouse_call_end(status);
 }
 
 void rouse_complete(rouse_completion *completion, int status) {

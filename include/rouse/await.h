@@ -15,7 +15,7 @@ typedef struct rouse_completion rouse_completion;
  * did not start and that nothing will complete it. */
 typedef int (*rouse_start_fn)(rouse_completion *completion, void *arg);
 
-/** Tries to call the operation off, on the waiting task's thread. It must not wait.
+/** Tries to call the operation off, on the waiting task's thread but in no task, so it cannot wait.
  *
  * True means withdrawn: rouse_complete has not been called and never will be. False means that
  * the completion will still come, and the task stays parked until it has. */
@@ -25,7 +25,7 @@ typedef bool (*rouse_withdraw_fn)(void *arg);
  *
  * If the scope is cancelled meanwhile, `withdraw` is called once, and a withdrawn wait gives
  * ROUSE_ECANCELED. With NULL for `withdraw` the wait always lasts until the completion. `what`
- * names the wait in dumps. Such a wait is never taken for a deadlock. */
+ * names the wait in dumps and in a failure's detail. Such a wait is never taken for a deadlock. */
 ROUSE_API ROUSE_MUST_USE int rouse_await(const char *what, rouse_start_fn start,
                                          rouse_withdraw_fn withdraw, void *arg);
 

@@ -57,3 +57,30 @@ VIRTUAL_CASE(a_withdraw_hook_may_complete_the_await_itself) {
     EXPECT_STATUS(rouse_await("kept", keep, complete_as_cancelled, &kept), ROUSE_ECANCELED);
     EXPECT_STATUS(rouse_scope_close(scope, 0), ROUSE_EDEADLINE);
 }
+
+static bool try_to_wait(void *kept) {
+    (void)kept;
+    EXPECT_STATUS(rouse_sleep(1), ROUSE_EMISUSE);
+    return true;
+}
+
+static int await_with_a_hook_that_waits(void *kept) {
+    return rouse_await("kept", keep, try_to_wait, kept);
+}
+
+VIRTUAL_CASE(a_withdraw_hook_is_no_part_of_the_task_that_cancels) {
+    rouse_completion *kept;
+    rouse_scope *scope = test_scope();
+    EXPECT_OK(rouse_spawn(scope, await_with_a_hook_that_waits, &kept));
+    test_settle();
+    rouse_fail(TEST_FAILURE, "the canceller's");
+    rouse_scope_cancel(scope);
+    EXPECT_TEXT(rouse_error_detail(), "the canceller's");
+    EXPECT_OK(rouse_scope_close(scope, 0));
+}
+
+TASK_CASE(an_await_that_fails_is_named_in_the_detail) {
+    rouse_fail(TEST_FAILURE, "an older failure");
+    EXPECT_STATUS(rouse_await("at once", complete_at_once, NULL, NULL), TEST_OTHER_FAILURE);
+    EXPECT_TEXT(rouse_error_detail(), "at once: it completed with status -42");
+}
