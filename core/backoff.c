@@ -1,14 +1,16 @@
 #include "core/backoff.h"
 
 #include "core/pattern.h"
+#include "core/random.h"
+#include "core/scheduler.h"
 #include "rouse/retry.h"
 
-/* SplitMix64, which makes good numbers even from seeds that differ by one. */
-static uint64_t draw(rouse_backoff *backoff) {
-    uint64_t bits = backoff->random += UINT64_C(0x9e3779b97f4a7c15);
-    bits = (bits ^ (bits >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
-    bits = (bits ^ (bits >> 27)) * UINT64_C(0x94d049bb133111eb);
-    return bits ^ (bits >> 31);
+/* The real clock keeps processes apart, and the scheduler's numbers keep its tasks apart. */
+static uint64_t default_seed(void) {
+    rouse_scheduler *scheduler = rouse_here;
+    if (!scheduler) return 0;
+    uint64_t clock = scheduler->virtual_clock ? 0 : (uint64_t)rouse_now().ns;
+    return clock ^ rouse_random_next(&scheduler->random_state);
 }
 
 int rouse_backoff_init(rouse_backoff *backoff, const char *call, rouse_duration first_delay,
@@ -24,13 +26,13 @@ int rouse_backoff_init(rouse_backoff *backoff, const char *call, rouse_duration 
     *backoff = (rouse_backoff){.first = first,
                                .longest = max_delay,
                                .exact = no_jitter,
-                               .random = seed ? seed : (uint64_t)rouse_now().ns};
+                               .random = seed ? seed : default_seed()};
     return 0;
 }
 
 rouse_backoff rouse_backoff_split(rouse_backoff *backoff) {
     rouse_backoff copy = *backoff;
-    copy.random = draw(backoff);
+    copy.random = rouse_random_next(&backoff->random);
     return copy;
 }
 
@@ -39,5 +41,6 @@ rouse_duration rouse_backoff_pause(rouse_backoff *backoff, size_t doublings) {
     bool fits = doublings < 63 && backoff->first <= backoff->longest >> doublings;
     rouse_duration pause = fits ? backoff->first << doublings : backoff->longest;
     if (backoff->exact) return pause;
-    return pause - (rouse_duration)(draw(backoff) % (uint64_t)(pause / 2 + 1));
+    return pause -
+           (rouse_duration)(rouse_random_next(&backoff->random) % (uint64_t)(pause / 2 + 1));
 }

@@ -12,10 +12,10 @@ static void interrupt_child(rouse_task *task, size_t depth, void *arg) {
 }
 
 static bool cancel_one(rouse_scope *scope, size_t depth, void *cause) {
-    if (scope->cause || (depth && scope->is_shield)) return false;
     rouse_scheduler *scheduler = scope->scheduler;
+    if (scope->cause && depth) scheduler->outer_cancels++;
+    if (scope->cause || (depth && scope->is_shield)) return false;
     scope->cause = depth ? ROUSE_CAUSE_PARENT : *(rouse_cause *)cause;
-    scheduler->cancel_count++;
     if (scope->token) scheduler->token_watchers--;
     rouse_timer_disarm(&scheduler->timers, &scope->timer);
     if (scope->straggler_hook) rouse_scope_await_stragglers(scope);
@@ -30,7 +30,7 @@ void rouse_scope_cancel_here(rouse_scope *scope, rouse_cause cause) {
 }
 
 static void expire(rouse_scope *scope) {
-    bool by_token = rouse_token_is_cancelled(scope->token);
+    bool by_token = rouse_token_has_posted(scope->token);
     rouse_scope_cancel_here(scope, by_token ? ROUSE_CAUSE_TOKEN : ROUSE_CAUSE_DEADLINE);
 }
 
@@ -60,7 +60,8 @@ static bool inherit_deadline(rouse_scope *scope, size_t depth, void *arg) {
 void rouse_scope_set_deadline_here(rouse_scope *scope, int64_t deadline_ns) {
     static const rouse_tree_visitor inherit = {inherit_deadline, NULL};
     if (scope->cause || (scope->is_shield && deadline_ns == ROUSE_NEVER_NS)) return;
-    scope->own_deadline_ns = deadline_ns;
+    int64_t grace_end_ns = atomic_load_explicit(&scope->grace_end_ns, memory_order_relaxed);
+    scope->own_deadline_ns = deadline_ns < grace_end_ns ? deadline_ns : grace_end_ns;
     rouse_tree_walk(scope, &inherit, NULL);
     rouse_timer_disarm(&scope->scheduler->timers, &scope->timer);
     rouse_scope_arm(scope, rouse_scheduler_now_ns(scope->scheduler));
@@ -80,9 +81,10 @@ bool rouse_scope_catch_up(rouse_scope *scope) {
     return scope->cause != ROUSE_CAUSE_NONE;
 }
 
-/* Stopping at a scope that was marked since the last cancel keeps a deep unwinding linear. */
+/* Above a marked scope there is more to mark only if a cancel has since come down to it. Stopping
+   there otherwise keeps a deep unwinding linear. */
 void rouse_scope_mark_cut_short(rouse_scope *scope) {
-    uint64_t now = scope->scheduler->cancel_count;
+    uint64_t now = scope->scheduler->outer_cancels;
     for (; scope && scope->cause; scope = rouse_scope_governor(scope)) {
         if (scope->cut_short && scope->marked_at == now) return;
         scope->cut_short = true;

@@ -28,8 +28,10 @@ struct rouse_startup {
 };
 
 void rouse_ready(rouse_startup *startup) {
-    if (startup && !atomic_exchange(&startup->ready, true))
-        rouse_semaphore_release(startup->owner->news);
+    if (!startup || atomic_load(&startup->ready)) return;
+    rouse_scope_set_deadline(startup->scope, rouse_never());
+    atomic_store(&startup->ready, true);
+    rouse_semaphore_release(startup->owner->news);
 }
 
 static void begin_ending(application *app) {
@@ -79,7 +81,6 @@ static int start_part(rouse_startup *part) {
     if (status) return status;
     status = rouse_pattern_spawn(part->scope, component->thread, component->name, run_part, part);
     if (!status) status = wait_for(part->owner, part);
-    if (atomic_load(&part->ready)) rouse_scope_set_deadline(part->scope, rouse_never());
     return status ? status : rouse_pattern_begin(call);
 }
 

@@ -41,7 +41,7 @@ static void describe_and_cancel(rouse_snapshot *snapshot, void *arg) {
 }
 
 void rouse_runtime_on_deadlock(rouse_scheduler *scheduler, rouse_mail *mail) {
-    (void)mail;
+    rouse_request_take(ROUSE_CONTAINER(mail, rouse_request, mail));
     rouse_snapshot *snapshot;
     if (!rouse_snapshot_begin(&snapshot, describe_and_cancel, scheduler->runtime))
         describe_and_cancel(NULL, scheduler->runtime);

@@ -31,5 +31,6 @@ int rouse_dump(rouse_node_fn visit, void *arg) {
         whole = rouse_snapshot_visit(self.snapshot, visit, arg);
         rouse_snapshot_free(self.snapshot);
     }
-    return whole ? 0 : rouse_fail(ROUSE_ENOMEM, "rouse_dump: no memory for a copy of the tree");
+    if (!whole) return rouse_fail(ROUSE_ENOMEM, "rouse_dump: no memory for a copy of the tree");
+    return rouse_call_end(0);
 }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "core/detail.h"
+#include "core/scope.h"
 #include "rouse/semaphore.h"
 #include "rouse/threads.h"
 
@@ -24,10 +25,13 @@ static int spawn_with_permit(const char *call, rouse_scope *scope, const size_t 
                              limited_child child) {
     const char *missing = !scope ? "scope" : !child.limit ? "limit" : !child.fn ? "fn" : NULL;
     if (missing) return rouse_fail_null(call, missing);
+    int status = rouse_scope_check_usable(call, scope);
+    if (!status && thread) status = rouse_thread_check(call, *thread);
+    if (status) return status;
     limited_child *copy = malloc(sizeof *copy);
     if (!copy) return rouse_fail(ROUSE_ENOMEM, "%s: out of memory", call);
     *copy = child;
-    int status = rouse_semaphore_acquire(child.limit);
+    status = rouse_semaphore_acquire(child.limit);
     if (!status) {
         status = thread ? rouse_spawn_on(scope, *thread, run_with_permit, copy)
                         : rouse_spawn(scope, run_with_permit, copy);

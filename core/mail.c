@@ -71,7 +71,7 @@ bool rouse_mailbox_sleep(rouse_scheduler *scheduler, bool stalls) {
     bool deadlock = sleeps && stalls &&
                     atomic_fetch_add(&runtime->stalled_count, 1) + 1 == runtime->thread_count;
     rouse_os_mutex_unlock(&mailbox->sleep_lock);
-    if (deadlock) rouse_mail_post(&runtime->schedulers[0], &runtime->deadlock_mail);
+    if (deadlock) rouse_request_post(&runtime->schedulers[0], &runtime->deadlock_alarm, 1);
     return sleeps;
 }
 

@@ -2,12 +2,13 @@
 
 #include "core/detail.h"
 #include "core/exchange.h"
-#include "core/scheduler.h"
+#include "core/task.h"
 
 /* The exchange has one empty item while the mutex is free. */
 struct rouse_mutex {
     rouse_exchange exchange;
     _Atomic(rouse_task *) holder; /* a task only ever asks whether this is itself */
+    uint64_t holder_life;
 };
 
 int rouse_mutex_create(rouse_mutex **mutex) {
@@ -19,7 +20,8 @@ int rouse_mutex_create(rouse_mutex **mutex) {
 }
 
 static bool is_held_by(rouse_mutex *mutex, const rouse_task *task) {
-    return task && atomic_load_explicit(&mutex->holder, memory_order_relaxed) == task;
+    return task && atomic_load_explicit(&mutex->holder, memory_order_relaxed) == task &&
+           mutex->holder_life == task->life;
 }
 
 static int take(rouse_mutex *mutex, bool waits, const char *call) {
@@ -30,8 +32,10 @@ static int take(rouse_mutex *mutex, bool waits, const char *call) {
         return rouse_fail(ROUSE_EMISUSE, "%s: this task holds the mutex already", call);
     int status = waits ? rouse_exchange_wait(&mutex->exchange, EXCHANGE_RECEIVE, NULL, call)
                        : rouse_exchange_try(&mutex->exchange, EXCHANGE_RECEIVE, NULL, call);
-    if (!status) atomic_store_explicit(&mutex->holder, task, memory_order_relaxed);
-    return status;
+    if (status) return status;
+    mutex->holder_life = task->life;
+    atomic_store_explicit(&mutex->holder, task, memory_order_relaxed);
+    return 0;
 }
 
 int rouse_mutex_lock(rouse_mutex *mutex) {

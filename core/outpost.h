@@ -39,8 +39,8 @@ void rouse_outpost_report_home(rouse_outpost *outpost);
    outpost is cancelled now, so that the task's own next call sees it. */
 void rouse_outpost_foresee(rouse_outpost *outpost, rouse_scope *target, rouse_cause cause);
 
-/* As rouse_scope_governor, but on to other threads. A task may read such a scope's
-   parent, outpost, token and is_shield do not change while the child lives. */
+/* As rouse_scope_governor, but on to other threads. A task may read such a scope's parent,
+   outpost, token and is_shield, which do not change while it lives. */
 static inline rouse_scope *rouse_outpost_governor(const rouse_scope *scope) {
     return rouse_scope_is_outpost(scope) ? scope->outpost->home : rouse_scope_governor(scope);
 }

@@ -13,18 +13,18 @@ void rouse_scope_on_request(rouse_scheduler *scheduler, rouse_mail *mail) {
     if (bits & 1U << ROUSE_CAUSE_CANCEL) rouse_scope_cancel_here(scope, ROUSE_CAUSE_CANCEL);
     if (bits & REQUEST_DEADLINE)
         rouse_scope_set_deadline_here(scope, atomic_load(&scope->requested_deadline_ns));
-    if (bits & REQUEST_STOP)
-        rouse_scope_stop_here(scope, atomic_load(&scope->requested_grace_end_ns));
+    if (bits & REQUEST_STOP) rouse_scope_stop_here(scope);
 }
 
 void rouse_scope_request_cancel(rouse_scope *scope, rouse_cause cause) {
     rouse_request_post(scope->scheduler, &scope->request, 1U << cause);
 }
 
-/* True if the caller is to act on the scope itself. Earlier requests go first. */
+/* True if the caller is to act on the scope itself. Earlier requests go first, but not under
+   a hook, where a delivery could change the list that is being walked. */
 static bool is_here(rouse_scope *scope) {
     if (scope->scheduler != rouse_here) return false;
-    rouse_scheduler_read_mail(scope->scheduler);
+    if (rouse_here->current) rouse_scheduler_read_mail(rouse_here);
     return true;
 }
 
@@ -55,11 +55,12 @@ void rouse_scope_set_deadline(rouse_scope *scope, rouse_instant deadline) {
 
 void rouse_scope_stop(rouse_scope *scope, rouse_duration grace) {
     if (!scope) return;
-    int64_t grace_end_ns = rouse_after(grace).ns;
-    if (is_here(scope)) {
-        rouse_scope_stop_here(scope, grace_end_ns);
-    } else {
-        atomic_store(&scope->requested_grace_end_ns, grace_end_ns);
-        rouse_request_post(scope->scheduler, &scope->request, REQUEST_STOP);
+    int64_t end_ns = rouse_after(grace).ns, known_ns = ROUSE_NEVER_NS;
+    while (end_ns < known_ns &&
+           !atomic_compare_exchange_weak(&scope->grace_end_ns, &known_ns, end_ns)) {
     }
+    if (is_here(scope))
+        rouse_scope_stop_here(scope);
+    else
+        rouse_request_post(scope->scheduler, &scope->request, REQUEST_STOP);
 }

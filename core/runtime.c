@@ -26,7 +26,8 @@ static void init_scheduler(rouse_runtime *runtime, size_t index, const rouse_opt
     scheduler->index = index;
     scheduler->virtual_clock = options->flags & ROUSE_VIRTUAL_CLOCK;
     scheduler->virtual_now_ns = rouse_os_now_ns();
-    scheduler->shuffle_state = options->shuffle_seed;
+    scheduler->shuffles = options->shuffle_seed;
+    scheduler->random_state = options->shuffle_seed + index;
     scheduler->finish_mail.deliver = on_finish;
     rouse_list_init(&scheduler->outposts);
     rouse_list_init(&scheduler->residents);
@@ -103,7 +104,7 @@ static rouse_runtime *create(const rouse_options *options) {
     runtime->started_count = 1;
     rouse_services_init(&runtime->services);
     runtime->virtual_idle = options->virtual_idle;
-    runtime->deadlock_mail.deliver = rouse_runtime_on_deadlock;
+    runtime->deadlock_alarm.mail.deliver = rouse_runtime_on_deadlock;
     for (size_t index = 0; index < options->threads; index++)
         init_scheduler(runtime, index, options);
     rouse_scope_init(&runtime->root, schedulers);

@@ -15,7 +15,7 @@ struct rouse_runtime {
 
     rouse_duration virtual_idle;
     atomic_size_t stalled_count;
-    rouse_mail deadlock_mail;
+    rouse_request deadlock_alarm; /* an outside thread can make two schedulers raise it at once */
     bool deadlocked;
     rouse_services services;
 
@@ -38,7 +38,7 @@ int rouse_runtime_start(rouse_runtime **runtime, const rouse_options *options, i
 /* Frees a runtime whose scheduler 0 has finished, and returns its status with the detail. */
 int rouse_runtime_finish(rouse_runtime *runtime);
 
-/* Delivers `deadlock_mail`. */
+/* Delivers `deadlock_alarm`. */
 void rouse_runtime_on_deadlock(rouse_scheduler *scheduler, rouse_mail *mail);
 
 #endif

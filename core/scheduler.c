@@ -21,7 +21,7 @@ static void wake_finished_io(rouse_scheduler *scheduler) {
 
 /* With no credit each task comes back to the loop, so those that it wakes wait for a new draw. */
 static void run_shuffled(rouse_scheduler *scheduler) {
-    rouse_task *task = rouse_shuffle(scheduler->first_ready, &scheduler->shuffle_state);
+    rouse_task *task = rouse_shuffle(scheduler->first_ready, &scheduler->random_state);
     scheduler->first_ready = NULL;
     while (task) {
         rouse_task *next = task->next;
@@ -35,7 +35,7 @@ static void run_shuffled(rouse_scheduler *scheduler) {
 static void run_ready_tasks(rouse_scheduler *scheduler) {
     if (!scheduler->first_ready) return;
     scheduler->idle_since_ns = 0;
-    if (scheduler->shuffle_state) {
+    if (scheduler->shuffles) {
         run_shuffled(scheduler);
     } else {
         scheduler->credit = CREDIT_PER_TURN;
@@ -49,6 +49,7 @@ static void run_ready_tasks(rouse_scheduler *scheduler) {
 
 /* Jumps to `next_ns` and returns 0, or returns the real instant until which I/O gets its chance. */
 static int64_t advance_virtual_clock(rouse_scheduler *scheduler, int64_t next_ns) {
+    if (rouse_mailbox_has_mail(&scheduler->mailbox)) return 0; /* it may wake a task */
     if (scheduler->external_waits) {
         int64_t now_ns = rouse_os_now_ns();
         if (!scheduler->idle_since_ns) scheduler->idle_since_ns = now_ns;

@@ -28,14 +28,14 @@ struct rouse_scheduler {
     bool virtual_clock;
     int64_t virtual_now_ns;
     int64_t idle_since_ns; /* real time; 0 while tasks keep running */
-    uint64_t shuffle_state;
-    uint64_t select_state;
+    bool shuffles;
+    uint64_t random_state; /* it starts from the shuffle seed, so that a run can be replayed */
 
     os_fiber_kind stacks;
     rouse_task *spare_tasks;
     size_t spare_task_count, mapped_task_count;
     rouse_scope *spare_scopes;
-    uint64_t cancel_count;
+    uint64_t outer_cancels; /* cancels that came down to a scope that was cancelled already */
     rouse_link outposts;
     rouse_link residents;
     atomic_size_t task_count;     /* written by this thread alone */

@@ -15,6 +15,7 @@ void rouse_scope_init(rouse_scope *scope, rouse_scheduler *scheduler) {
     scope->cause = ROUSE_CAUSE_NONE;
     scope->under_run = scope->closing = scope->stopping = scope->cut_short = false;
     scope->own_deadline_ns = scope->deadline_ns = ROUSE_NEVER_NS;
+    atomic_store_explicit(&scope->grace_end_ns, ROUSE_NEVER_NS, memory_order_relaxed);
     scope->request.mail.deliver = rouse_scope_on_request;
 }
 

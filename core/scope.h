@@ -26,17 +26,18 @@ struct rouse_scope {
     bool is_shield, is_stoppable, is_unstoppable;
     bool under_run; /* rouse_scope_run will close it */
     bool closing, stopping, cut_short;
-    uint64_t marked_at; /* the scheduler's cancel_count when cut_short was last passed up */
+    uint64_t marked_at; /* the scheduler's outer_cancels when cut_short was last passed up */
 
     int64_t own_deadline_ns;
-    int64_t deadline_ns; /* the one in force */
-    rouse_timer timer;   /* for the own deadline, and after the cancel for stragglers */
+    int64_t deadline_ns;           /* the one in force */
+    _Atomic(int64_t) grace_end_ns; /* the earliest asked for, from any thread */
+    rouse_timer timer;             /* for the own deadline, and after the cancel for stragglers */
     rouse_token *token;
     rouse_link watcher; /* in the token's list, under its lock */
 
     /* The rest is rarely used, and is left as a close found it ready for the next open. */
     rouse_request request;
-    _Atomic(int64_t) requested_deadline_ns, requested_grace_end_ns;
+    _Atomic(int64_t) requested_deadline_ns;
     rouse_deferred *deferred;
     rouse_node_fn straggler_hook;
     void *straggler_arg;
@@ -126,10 +127,19 @@ void rouse_scope_take_failure(rouse_scope *scope, const rouse_failure *failure);
 /* The verdict of a joined scope, with its detail. It moves the failures to `report`, if any. */
 int rouse_scope_judge(rouse_scope *scope, rouse_report *report);
 
+/* spawn.c */
+
+/* ROUSE_EINVAL, with a detail, if the caller's run has no such thread. */
+int rouse_thread_check(const char *call, size_t thread);
+
 /* token.c */
 
 /* Keeps the token, which may be NULL, alive until one more rouse_token_destroy. */
 void rouse_token_retain(rouse_token *token);
+
+/* Whether the token, which may be NULL, is cancelled and has written to the scopes that watch it.
+ */
+bool rouse_token_has_posted(rouse_token *token);
 
 /* Keeps `scope->token` alive and watched until the unwatch. True if it is cancelled already. */
 bool rouse_token_watch(rouse_scope *scope);
@@ -137,7 +147,7 @@ void rouse_token_unwatch(rouse_scope *scope);
 
 /* stop.c */
 
-void rouse_scope_stop_here(rouse_scope *scope, int64_t grace_end_ns);
+void rouse_scope_stop_here(rouse_scope *scope);
 void rouse_scope_spread_stop(rouse_scope *scope);
 void rouse_scope_await_stragglers(rouse_scope *scope);
 

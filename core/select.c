@@ -7,6 +7,7 @@
 
 #include "core/channel.h"
 #include "core/detail.h"
+#include "core/random.h"
 #include "core/scheduler.h"
 #include "rouse/scope.h"
 
@@ -94,19 +95,12 @@ static size_t arm_at(const selection *self, size_t turn) {
     return index < self->count ? index : index - self->count;
 }
 
-/* Not a rotation, which two selects in one loop would fall into step with. Each thread and each
-   shuffle seed has a sequence of its own. */
-static size_t random_below(size_t bound) {
-    rouse_scheduler *scheduler = rouse_here;
-    uint64_t step = 2 * (scheduler->index + scheduler->shuffle_state) + 1;
-    scheduler->select_state = (scheduler->select_state + step) * UINT64_C(6364136223846793005);
-    return (size_t)(scheduler->select_state >> 32) % bound;
-}
-
 /* Whether a wait arm is ready is not known yet, so its turn has to stop the first pass: else a
    channel that is always ready would starve it. */
 static int attempt_arms(selection *self, bool first_pass) {
-    if (first_pass) self->start = random_below(self->count);
+    /* Not a rotation, which two selects in one loop would fall into step with. */
+    if (first_pass)
+        self->start = (size_t)rouse_random_next(&rouse_here->random_state) % self->count;
     for (size_t turn = 0; turn < self->count; turn++) {
         const rouse_arm *arm = &self->arms[arm_at(self, turn)];
         if (arm->kind == ARM_WAIT && first_pass) break;

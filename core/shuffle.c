@@ -1,12 +1,6 @@
 #include "core/shuffle.h"
 
-/* Xorshift, with a multiplication so that small seeds differ from the first toss. */
-static bool toss(uint64_t *state) {
-    *state ^= *state >> 12;
-    *state ^= *state << 25;
-    *state ^= *state >> 27;
-    return (*state * UINT64_C(0x2545F4914F6CDD1D)) >> 63;
-}
+#include "core/random.h"
 
 /* Dealing into two piles by coin and shuffling each makes every order equally likely, and needs
    no memory beyond a logarithmic recursion. */
@@ -19,7 +13,7 @@ static rouse_task *shuffle_onto(rouse_task *tasks, rouse_task *rest, uint64_t *s
     }
     rouse_task *piles[2] = {NULL, NULL};
     while (tasks) {
-        rouse_task *task = tasks, **pile = &piles[toss(state)];
+        rouse_task *task = tasks, **pile = &piles[rouse_random_next(state) & 1];
         tasks = task->next;
         task->next = *pile;
         *pile = task;

@@ -3,7 +3,7 @@
 
 #include "core/task.h"
 
-/* Reorders a list of tasks at random and returns its new head. `*state` is never 0. */
+/* Reorders a list of tasks at random and returns its new head. */
 rouse_task *rouse_shuffle(rouse_task *tasks, uint64_t *state);
 
 #endif

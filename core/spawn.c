@@ -56,13 +56,18 @@ static rouse_scheduler *least_loaded(const rouse_runtime *runtime) {
     return best;
 }
 
+int rouse_thread_check(const char *call, size_t thread) {
+    size_t count = rouse_thread_count();
+    if (!count || thread < count || thread == ROUSE_ANY_THREAD) return 0;
+    return rouse_fail(ROUSE_EINVAL, "%s: there is no thread %zu in a run with %zu", call, thread,
+                      count);
+}
+
 int rouse_spawn_on(rouse_scope *scope, size_t thread, rouse_task_fn fn, void *arg) {
     int status = check("rouse_spawn_on", scope, fn);
+    if (!status) status = rouse_thread_check("rouse_spawn_on", thread);
     if (status) return status;
     rouse_runtime *runtime = rouse_here->runtime;
-    if (thread != ROUSE_ANY_THREAD && thread >= runtime->thread_count)
-        return rouse_fail(ROUSE_EINVAL, "rouse_spawn_on: there is no thread %zu in a run with %zu",
-                          thread, runtime->thread_count);
     rouse_scheduler *host =
         thread == ROUSE_ANY_THREAD ? least_loaded(runtime) : &runtime->schedulers[thread];
     return host == scope->scheduler ? spawn_at_home(scope, NULL, fn, arg)

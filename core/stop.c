@@ -19,8 +19,9 @@ void rouse_scope_spread_stop(rouse_scope *scope) {
     rouse_tree_walk(scope, &stop, NULL);
 }
 
-void rouse_scope_stop_here(rouse_scope *scope, int64_t grace_end_ns) {
+void rouse_scope_stop_here(rouse_scope *scope) {
     rouse_scope_spread_stop(scope);
+    int64_t grace_end_ns = atomic_load(&scope->grace_end_ns);
     if (grace_end_ns < scope->own_deadline_ns) rouse_scope_set_deadline_here(scope, grace_end_ns);
 }
 

@@ -62,6 +62,7 @@ int rouse_task_create(rouse_scheduler *scheduler, rouse_task_fn fn, void *arg, r
         scheduler->mapped_task_count++;
         *task = ROUSE_CONTAINER(fiber, rouse_task, fiber);
     }
+    (*task)->life++;
     (*task)->fn = fn;
     (*task)->arg = arg;
     (*task)->name[0] = (*task)->detail[0] = '\0';

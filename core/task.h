@@ -16,6 +16,7 @@ struct rouse_task {
     rouse_link sibling;
     rouse_task_fn fn;
     void *arg;
+    uint64_t life;   /* how many tasks have had this record */
     rouse_mail mail; /* carries it to its scope's thread */
     char name[ROUSE_NAME_SIZE];
     char detail[ROUSE_DETAIL_SIZE];

@@ -57,8 +57,12 @@ void rouse_token_unwatch(rouse_scope *scope) {
     release_and_unlock(scope->token);
 }
 
-/* So that the canceller's next call sees it, even if the scope is on another thread. */
-static void foresee(rouse_outpost *outpost, const rouse_token *token) {
+/* A task that knows of the cancel must find its own scope cancelled, even if the news has yet to
+   come by way of the thread that the token's scope is on. */
+static void foresee(const rouse_token *token) {
+    rouse_task *task = rouse_current_task();
+    rouse_outpost *outpost = task ? task->scope->outpost : NULL;
+    if (!outpost || outpost->scope.cause) return;
     rouse_scope *outer = outpost->home;
     while (outer && outer->token != token)
         outer = rouse_outpost_governor(outer);
@@ -74,17 +78,19 @@ void rouse_token_cancel(rouse_token *token) {
                                        ROUSE_CAUSE_TOKEN);
     rouse_os_mutex_unlock(&token->lock);
 
-    rouse_task *task = rouse_current_task();
-    if (!task) return;
-    rouse_scheduler_read_mail(task->scheduler);
-    if (task->scope->outpost) foresee(task->scope->outpost, token);
+    if (rouse_current_task()) rouse_scheduler_read_mail(rouse_here);
+    foresee(token);
+}
+
+bool rouse_token_has_posted(rouse_token *token) {
+    if (!token || !atomic_load(&token->cancelled)) return false;
+    rouse_os_mutex_lock(&token->lock); /* the canceller posts under it */
+    rouse_os_mutex_unlock(&token->lock);
+    return true;
 }
 
 bool rouse_token_is_cancelled(const rouse_token *token) {
-    rouse_token *shared = (rouse_token *)token;
-    if (!shared || !atomic_load(&shared->cancelled)) return false;
-    /* Let the canceller finish posting, so that whoever sees true here finds its scope told. */
-    rouse_os_mutex_lock(&shared->lock);
-    rouse_os_mutex_unlock(&shared->lock);
+    if (!rouse_token_has_posted((rouse_token *)token)) return false;
+    foresee(token);
     return true;
 }

@@ -30,8 +30,8 @@ typedef struct {
     rouse_duration max_delay;
     /** Makes each pause exact. By default it is drawn evenly from half its length to all of it. */
     bool no_jitter;
-    /** One seed always gives the same pauses. By default the clock is the seed, so a run on the
-     * virtual clock repeats too. */
+    /** One seed always gives the same pauses. By default each call has pauses of its own, which
+     * on the virtual clock are the same in each replay of the run. */
     uint64_t jitter_seed;
 } rouse_retry_options;
 

@@ -25,8 +25,8 @@ typedef int (*rouse_scope_fn)(rouse_scope *scope, void *arg);
  *
  * It is cancelled when `deadline` comes, when `token` (which may be NULL) is cancelled, when a
  * child or the body fails, and when an enclosing scope is. So an inner deadline can only shorten
- * an outer one. A task that returns with a scope still open has lost the locals that its children
- * borrow: the process aborts with a message. */
+ * an outer one. A task, body, attempt or other function that returns to rouse with a scope still
+ * open has lost the locals that its children borrow: the process aborts with a message. */
 ROUSE_API ROUSE_MUST_USE int rouse_scope_open(rouse_scope **scope, rouse_instant deadline,
                                               rouse_token *token);
 
@@ -77,7 +77,11 @@ ROUSE_API ROUSE_MUST_USE int rouse_spawn_named(rouse_scope *scope, const char *n
 ROUSE_API void rouse_scope_cancel(rouse_scope *scope);
 
 /** Moves the scope's own deadline, earlier or later. It has no effect once the scope is
- * cancelled, nor if it would leave a shield without a deadline. */
+ * cancelled, nor if it would leave a shield without a deadline, and it stops at the end of a grace
+ * period. From another thread it takes effect when the scope's thread next calls into rouse.
+ *
+ * It takes time in proportion to the tasks inside the scope, so give a deadline that moves often,
+ * such as an idle timeout, a small scope of its own. */
 ROUSE_API void rouse_scope_set_deadline(rouse_scope *scope, rouse_instant deadline);
 
 ROUSE_END_DECLS

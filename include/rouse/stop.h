@@ -11,8 +11,8 @@ ROUSE_BEGIN_DECLS
 /** Asks everything in `scope` to stop, and brings its deadline forward to `grace` from now.
  *
  * The request interrupts only stoppable scopes; other work may finish. If the grace period ends
- * first, the scope is cancelled and its close gives ROUSE_EDEADLINE. A task on any thread of the
- * run may call it. */
+ * first, the scope is cancelled, as by its deadline. Neither a second request nor
+ * rouse_scope_set_deadline can put that off. A task on any thread of the run may call it. */
 ROUSE_API void rouse_scope_stop(rouse_scope *scope, rouse_duration grace);
 
 /** Whether a scope around the calling task has been asked to stop. */

@@ -220,3 +220,32 @@ VIRTUAL_CASE(ten_thousand_waiters_keep_their_order) {
     rouse_mutex_destroy(all.mutex);
     rouse_channel_destroy(all.turns);
 }
+
+static int lock_and_leave(void *mutex) {
+    return rouse_mutex_lock(mutex);
+}
+
+static int find_it_locked(void *mutex) {
+    EXPECT_STATUS(rouse_mutex_try_lock(mutex), ROUSE_EAGAIN);
+    EXPECT_STATUS(rouse_mutex_unlock(mutex), ROUSE_EMISUSE);
+    return 0;
+}
+
+TASK_CASE(a_task_does_not_inherit_a_mutex_with_the_stack_of_its_last_holder) {
+    rouse_mutex *mutex = test_mutex();
+    const rouse_task_fn tasks[] = {lock_and_leave, find_it_locked};
+    for (size_t i = 0; i < COUNT_OF(tasks); i++) {
+        rouse_scope *scope = test_scope();
+        EXPECT_OK(rouse_scope_close(scope, rouse_spawn(scope, tasks[i], mutex)));
+    }
+    rouse_mutex_destroy(mutex);
+}
+
+VIRTUAL_CASE(a_limited_spawn_refuses_a_bad_thread_without_waiting_for_a_permit) {
+    rouse_semaphore *limit = test_semaphore(0);
+    rouse_scope *scope = test_scope_within(TEST_LONG);
+    EXPECT_STATUS(rouse_spawn_limited_on(scope, 1, limit, find_it_locked, NULL), ROUSE_EINVAL);
+    EXPECT_DETAIL("rouse_spawn_limited_on: there is no thread 1");
+    EXPECT_OK(rouse_scope_close(scope, 0));
+    rouse_semaphore_destroy(limit);
+}

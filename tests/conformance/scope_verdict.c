@@ -186,3 +186,21 @@ TASK_CASE(a_cancel_from_work_that_was_not_cancelled_is_misuse) {
     EXPECT_OK(rouse_spawn(scope, claim_a_cancel, NULL));
     EXPECT_STATUS(rouse_scope_close(scope, rouse_sleep(TEST_LONG)), ROUSE_EMISUSE);
 }
+
+/* Were each cut to walk up through all the scopes, this would take far longer than
+   opening them. */
+VIRTUAL_CASE(a_cut_at_each_level_of_a_deep_unwinding_takes_linear_time) {
+    enum { DEPTH = 20000 };
+    static rouse_scope *scopes[DEPTH];
+    rouse_duration start = test_cpu_time();
+    for (size_t level = 0; level < DEPTH; level++)
+        scopes[level] = test_scope();
+    rouse_duration opened = test_cpu_time();
+    rouse_scope_cancel(scopes[0]);
+    for (size_t level = DEPTH; level--;) {
+        rouse_scope *clean_up = test_scope();
+        int status = rouse_scope_close(clean_up, rouse_yield());
+        EXPECT_STATUS(rouse_scope_close(scopes[level], status), level ? ROUSE_ECANCELED : 0);
+    }
+    EXPECT_LE(test_cpu_time() - opened, 10 * (opened - start) + ROUSE_MS(100));
+}

@@ -191,3 +191,15 @@ VIRTUAL_CASE(components_refuse_bad_arguments) {
     EXPECT_INVALID(run_application(&app), "component 1 has no fn");
     EXPECT_TEXT(app.events.text, "");
 }
+
+static int be_ready_and_unhurried(rouse_startup *startup, void *arg) {
+    (void)arg;
+    rouse_ready(startup);
+    EXPECT_EQ(rouse_remaining(), INT64_MAX);
+    return 0;
+}
+
+VIRTUAL_CASE(the_start_timeout_ends_with_the_call_that_says_ready) {
+    rouse_component only = {.fn = be_ready_and_unhurried, .start_timeout = ROUSE_SEC(1)};
+    EXPECT_OK(rouse_components_run(&only, 1));
+}

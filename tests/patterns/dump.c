@@ -92,3 +92,17 @@ PLAIN_CASE(a_deadlock_names_who_waits_for_what_and_counts_those_it_has_no_room_f
     snprintf(ending, sizeof ending, " and %d more", count);
     EXPECT_DETAIL(ending);
 }
+
+static void ignore_node(const rouse_node *node, void *arg) {
+    (void)node, (void)arg;
+}
+
+VIRTUAL_CASE(a_task_that_only_dumps_lets_its_siblings_run) {
+    script sibling = {0};
+    rouse_scope *scope = test_scope();
+    EXPECT_OK(rouse_spawn(scope, script_task, &sibling));
+    for (int dumps = 0; dumps < 1000 && !sibling.runs; dumps++)
+        EXPECT_OK(rouse_dump(ignore_node, NULL));
+    EXPECT_EQ(sibling.runs, 1);
+    EXPECT_OK(rouse_scope_close(scope, 0));
+}

@@ -158,3 +158,33 @@ VIRTUAL_CASE(ten_thousand_tasks_retry_side_by_side) {
     EXPECT_OK(rouse_scope_close(scope, 0));
     EXPECT_ELAPSED(start, ROUSE_MS(303));
 }
+
+static int draw_two_pauses(void *arg) {
+    rouse_duration *pauses = arg;
+    pauses[0] = jittered_pause(0);
+    pauses[1] = jittered_pause(0);
+    return 0;
+}
+
+PLAIN_CASE(jitter_with_no_seed_repeats_in_each_run_on_the_virtual_clock) {
+    rouse_duration first[2], again[2];
+    rouse_options options = {.flags = ROUSE_VIRTUAL_CLOCK, .shuffle_seed = 7};
+    EXPECT_OK(rouse_run(draw_two_pauses, first, &options));
+    EXPECT_OK(rouse_run(draw_two_pauses, again, &options));
+    EXPECT_EQ(again[0], first[0]);
+    EXPECT_EQ(again[1], first[1]);
+}
+
+static int draw_a_pause(void *pause) {
+    *(rouse_duration *)pause = jittered_pause(0);
+    return 0;
+}
+
+VIRTUAL_CASE(clients_with_no_seed_that_fail_at_one_instant_come_back_apart) {
+    rouse_duration pauses[2];
+    rouse_scope *scope = test_scope();
+    for (size_t index = 0; index < COUNT_OF(pauses); index++)
+        EXPECT_OK(rouse_spawn(scope, draw_a_pause, &pauses[index]));
+    EXPECT_OK(rouse_scope_close(scope, 0));
+    EXPECT(pauses[0] != pauses[1]);
+}

@@ -117,3 +117,40 @@ VIRTUAL_CASE(a_stop_and_the_hook_hold_at_ten_thousand_tasks) {
     EXPECT_OK(rouse_scope_close(scope, 0));
     EXPECT_EQ(named, MANY / 2);
 }
+
+VIRTUAL_CASE(a_deadline_that_is_put_off_does_not_put_off_the_end_of_the_grace) {
+    rouse_instant start = rouse_now();
+    rouse_scope *scope = test_scope();
+    rouse_scope_stop(scope, ROUSE_SEC(5));
+    int status = 0;
+    for (int message = 0; message < 100 && !status; message++) {
+        rouse_scope_set_deadline(scope, rouse_after(ROUSE_SEC(3)));
+        status = rouse_sleep(ROUSE_SEC(2));
+    }
+    EXPECT_STATUS(rouse_scope_close(scope, status), ROUSE_EDEADLINE);
+    EXPECT_ELAPSED(start, ROUSE_SEC(5));
+
+    scope = test_scope_within(ROUSE_SEC(1));
+    rouse_scope_set_deadline(scope, rouse_never());
+    EXPECT_EQ(rouse_remaining(), INT64_MAX);
+    EXPECT_OK(rouse_scope_close(scope, 0));
+}
+
+static void cancel_token(const rouse_node *node, void *token) {
+    (void)node;
+    rouse_token_cancel(token);
+}
+
+VIRTUAL_CASE(a_token_that_a_straggler_hook_cancels_takes_effect_before_the_clock_moves) {
+    rouse_token *token;
+    REQUIRE_OK(rouse_token_create(&token));
+    rouse_instant start = rouse_now();
+    rouse_scope *scope = test_scope_cancelled(), *shield, *inner;
+    EXPECT_OK(rouse_scope_watch_stragglers(scope, ROUSE_SEC(1), cancel_token, token));
+    REQUIRE_OK(rouse_shield_open(&shield, rouse_after(2 * TEST_LONG)));
+    REQUIRE_OK(rouse_scope_open(&inner, rouse_never(), token));
+    EXPECT_STATUS(rouse_sleep(TEST_LONG), ROUSE_ECANCELED);
+    EXPECT_ELAPSED(start, ROUSE_SEC(1));
+    EXPECT_OK(rouse_scope_close(scope, rouse_scope_close(shield, rouse_scope_close(inner, 0))));
+    rouse_token_destroy(token);
+}
