@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+static const char *const commands[] = {"matrix", "client", "server", "serve", "list"};
+
 void print_usage(void) {
     (void)fputs(
         "Usage: rouse-repro [matrix] [OPTION...]\n"
@@ -30,7 +32,8 @@ void print_usage(void) {
         "  --repeat N       run each case N times\n"
         "  --seed N         jitter the pauses and split the sends, reproducibly\n"
         "  --jobs N         cases side by side (default 16)\n"
-        "  --timeout TIME   {timeout_ms} in the cases that need a timeout (default 1s)\n"
+        "  --timeout TIME   {timeout_ms} in the cases that need a timeout (default 1s, and\n"
+        "                   250ms in the matrix)\n"
         "  --patience TIME  how long without progress makes a hang (default 5s)\n"
         "  --startup TIME   how long the program may take to connect or listen (default 20s)\n"
         "  --format FORMAT  text (default), json, junit or tap\n"
@@ -88,7 +91,6 @@ static bool parse_options(struct settings *settings, char ***arguments) {
 }
 
 static bool parse_command(struct settings *settings, char ***arguments) {
-    static const char *const commands[] = {"matrix", "client", "server", "serve", "list"};
     const char *word = **arguments;
     if (!word || settings->help || settings->version) return true;
     ++*arguments;
@@ -102,14 +104,34 @@ static bool parse_command(struct settings *settings, char ***arguments) {
 
 /* An option that would do nothing is a mistake worth hearing about. */
 static bool check_options_apply(const struct settings *settings) {
-    bool serves = settings->command == COMMAND_SERVE;
-    if (!serves && (settings->port || settings->connections))
-        return complain("--port and --connections are for 'serve' only");
-    if (settings->full && settings->command != COMMAND_MATRIX)
-        return complain("--full is for 'matrix' only");
-    if ((serves || settings->command == COMMAND_LIST) &&
-        (settings->format != FORMAT_TEXT || settings->output || settings->backends.count))
-        return complain("--format, --output and --backend are for commands that run cases");
+    enum {
+        MATRIX = 1 << COMMAND_MATRIX,
+        SERVE = 1 << COMMAND_SERVE,
+        LIST = 1 << COMMAND_LIST,
+        CASES = MATRIX | 1 << COMMAND_CLIENT | 1 << COMMAND_SERVER
+    };
+    const struct {
+        const char *name;
+        bool is_set;
+        unsigned commands;
+    } options[] = {{"--script", settings->scripts.count > 0, CASES | SERVE},
+                   {"--filter", settings->filters.count > 0, CASES | LIST},
+                   {"--backend", settings->backends.count > 0, CASES},
+                   {"--full", settings->full, MATRIX},
+                   {"--repeat", settings->repeat != 1, CASES},
+                   {"--seed", settings->seed >= 0, CASES | SERVE},
+                   {"--jobs", settings->jobs != DEFAULT_JOBS, CASES},
+                   {"--timeout", settings->timeout_ms > 0, CASES},
+                   {"--patience", settings->patience_ms != DEFAULT_PATIENCE_MS, CASES},
+                   {"--startup", settings->startup_ms != DEFAULT_STARTUP_MS, CASES},
+                   {"--format", settings->format != FORMAT_TEXT, CASES},
+                   {"--output", settings->output != NULL, CASES},
+                   {"--port", settings->port > 0, SERVE},
+                   {"--connections", settings->connections > 0, SERVE}};
+    for (size_t index = 0; index < COUNT_OF(options); index++)
+        if (options[index].is_set && !(options[index].commands & 1U << settings->command))
+            return complain("%s does not apply to '%s'", options[index].name,
+                            commands[settings->command]);
     return true;
 }
 
@@ -137,8 +159,7 @@ bool settings_parse(struct settings *settings, char **arguments) {
     *settings = (struct settings){.invoked_as = *arguments++,
                                   .repeat = 1,
                                   .seed = -1,
-                                  .jobs = 16,
-                                  .timeout_ms = DEFAULT_TIMEOUT_MS,
+                                  .jobs = DEFAULT_JOBS,
                                   .patience_ms = DEFAULT_PATIENCE_MS,
                                   .startup_ms = DEFAULT_STARTUP_MS};
     if (!parse_options(settings, &arguments) || !parse_command(settings, &arguments)) return false;

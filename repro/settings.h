@@ -10,7 +10,12 @@ enum { STATUS_AS_EXPECTED = 0, STATUS_CASE_FAILED = 1, STATUS_WRONG_USE = 2 };
 enum command { COMMAND_MATRIX, COMMAND_CLIENT, COMMAND_SERVER, COMMAND_SERVE, COMMAND_LIST };
 enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_JUNIT, FORMAT_TAP };
 
-enum { DEFAULT_TIMEOUT_MS = 1000, DEFAULT_PATIENCE_MS = 5000, DEFAULT_STARTUP_MS = 20000 };
+enum {
+    DEFAULT_JOBS = 16,
+    DEFAULT_TIMEOUT_MS = 1000,
+    DEFAULT_PATIENCE_MS = 5000,
+    DEFAULT_STARTUP_MS = 20000
+};
 
 struct settings {
     const char *invoked_as;
@@ -24,7 +29,7 @@ struct settings {
     int64_t repeat;
     int64_t seed; /* -1: none */
     int64_t jobs;
-    int64_t timeout_ms;
+    int64_t timeout_ms; /* 0: each case has its own */
     int64_t patience_ms;
     int64_t startup_ms;
     int64_t port;

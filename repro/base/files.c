@@ -1,5 +1,6 @@
 #include "base/files.h"
 
+#include <stdbool.h>
 #include <uv.h>
 
 static int open_file(const char *path, int flags) {
@@ -48,6 +49,14 @@ int file_write(const char *path, const struct text *content) {
 }
 
 int file_check_writable(const char *path) {
-    int file = open_file(path, UV_FS_O_WRONLY | UV_FS_O_CREAT);
-    return file < 0 ? file : close_file(file, 0);
+    int file = open_file(path, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL);
+    bool is_new = file >= 0;
+    if (!is_new) file = open_file(path, UV_FS_O_WRONLY | UV_FS_O_CREAT);
+    int status = file < 0 ? file : close_file(file, 0);
+    if (is_new) {
+        uv_fs_t request;
+        (void)uv_fs_unlink(NULL, &request, path, NULL);
+        uv_fs_req_cleanup(&request);
+    }
+    return status;
 }

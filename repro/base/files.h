@@ -8,7 +8,7 @@
 int file_read(const char *path, size_t limit, struct text *content);
 int file_read_open(int file, size_t limit, struct text *content);
 int file_write(const char *path, const struct text *content);
-/* Finds out whether file_write could open `path`, and keeps what the file holds. */
+/* Finds out whether file_write could open `path`, and leaves things as they were. */
 int file_check_writable(const char *path);
 
 #endif

@@ -50,7 +50,8 @@ void plan_add(struct plan *plan, const char *name, struct test_case test_case) {
     if (!name_is_selected(settings, name) || !backend_is_selected(settings, test_case.backend))
         return;
     test_case.name = duplicate(name);
-    if (!test_case.timeout_ms) test_case.timeout_ms = settings->timeout_ms;
+    if (settings->timeout_ms) test_case.timeout_ms = settings->timeout_ms;
+    if (!test_case.timeout_ms) test_case.timeout_ms = DEFAULT_TIMEOUT_MS;
     if (!test_case.patience_ms) test_case.patience_ms = settings->patience_ms;
     plan->cases = make_room(plan->cases, plan->case_count, sizeof *plan->cases);
     plan->cases[plan->case_count++] = test_case;
@@ -96,13 +97,25 @@ const struct script *plan_user_script(struct plan *plan, const char *path_or_bui
     return NULL;
 }
 
-static bool add_user_script(struct plan *plan, const char *path) {
-    const struct script *script = plan_user_script(plan, path);
-    if (!script) return false;
+static const char *file_name_of(const char *path) {
     const char *file_name = path;
     for (const char *at = path; *at; at++)
         if (*at == '/' || *at == '\\') file_name = at + 1;
-    char *name = duplicate(file_name);
+    return file_name;
+}
+
+/* The folder stays in a case's name only where two scripts could not be told apart without it. */
+static const char *shortest_name(const struct option_list *paths, const char *path) {
+    size_t namesakes = 0;
+    for (size_t index = 0; index < paths->count; index++)
+        namesakes += strcmp(file_name_of(paths->items[index]), file_name_of(path)) == 0;
+    return namesakes > 1 ? path : file_name_of(path);
+}
+
+static bool add_user_script(struct plan *plan, const char *path) {
+    const struct script *script = plan_user_script(plan, path);
+    if (!script) return false;
+    char *name = duplicate(shortest_name(&plan->settings->scripts, path));
     char *suffix = strrchr(name, '.');
     if (suffix && suffix != name && strcmp(suffix, ".peer") == 0) *suffix = '\0';
     if (plan->settings->command == COMMAND_MATRIX)

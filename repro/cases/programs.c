@@ -15,7 +15,6 @@ static const char *const client_peers[] = {"nothing.half-close.parked",
                                            "trickle.half-close",
                                            "megabyte.half-close.with-data",
                                            "nothing.close.early",
-
                                            "part.close.parked",
                                            "nothing.reset.parked",
                                            "part.reset.parked",

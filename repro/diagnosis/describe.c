@@ -33,9 +33,10 @@ static void describe_bytes(struct text *lines, const struct evidence *evidence) 
 
 static void describe_probe(struct text *lines, const struct evidence *evidence) {
     static const char *const probes[] = {[PROBE_LINE] = "the peer sent one more line",
+                                         [PROBE_FIN] = "the peer sent one more line and then a FIN",
                                          [PROBE_RESET] = "the peer then reset the connection",
                                          [PROBE_NEIGHBOUR] = "the other connection closed"};
-    static const char *const reactions[] = {[REACTION_UNSEEN] = "no reaction could be seen",
+    static const char *const reactions[] = {[REACTION_UNSEEN] = "what followed showed nothing",
                                             [REACTION_NONE] = "the program did not react",
                                             [REACTION_WENT_ON] = "the program went on"};
     if (evidence->probe == PROBE_NONE) return;

@@ -12,9 +12,9 @@ static struct finding never_connected(const struct evidence *evidence) {
     const char *fix = "Check that the program takes its address from {host} and {port}, and read "
                       "its stderr. If it is only slow to start, raise --startup.";
     if (evidence->had_neighbour)
-        return with_fix(found(evidence->exit.at_ms ? DIAGNOSIS_CRASHED : DIAGNOSIS_UNDETERMINED,
-                              "the server took no more connections after one misbehaved"),
-                        "Keep one client's error from ending the server.");
+        return with_fix(found(exited_cleanly(evidence) ? DIAGNOSIS_UNDETERMINED : DIAGNOSIS_CRASHED,
+                              "the server took one connection, and refused the next"),
+                        "Accept in a loop, and keep one client's error from ending the server.");
     if (!evidence->exit.at_ms)
         return with_fix(
             found(evidence->load == LOAD_SPINNING ? DIAGNOSIS_SPINNING : DIAGNOSIS_UNDETERMINED,
@@ -69,6 +69,10 @@ static struct finding unmet_expectation(const struct evidence *evidence) {
 }
 
 static struct finding judge_success(const struct evidence *evidence) {
+    if (exited_cleanly(evidence) && evidence->peer.ending == ENDING_NONE)
+        return with_fix(whole_or_lost(evidence, evidence->wanted_bytes),
+                        "The program exited 0 while the stream was still open. Keep reading until "
+                        "a read gives 0, even once stdin has ended.");
     if (exited_cleanly(evidence)) return whole_or_lost(evidence, evidence->wanted_bytes);
     if (evidence->fin_lay_unread)
         return found(DIAGNOSIS_EOF_MISSED,
@@ -87,11 +91,11 @@ static struct finding false_success(const struct evidence *evidence) {
     const struct peer_facts *peer = &evidence->peer;
     if (peer->ending == ENDING_RESET && evidence->resets_blur)
         return nothing_shown("Wine can report a reset as a clean end of stream");
-    if (peer->ending != ENDING_NONE)
+    if (peer->ending != ENDING_NONE && !peer->endless)
         return found(DIAGNOSIS_TRUNCATION_HIDDEN, "the peer %s, and the program exited 0",
                      peer->ending == ENDING_RESET ? "reset the connection" : "cut its reply short");
     if (evidence->want == WANT_TIMEOUT &&
-        evidence->exit.at_ms - evidence->started_ms >= evidence->timeout_ms)
+        evidence->exit.at_ms - peer->connected_ms >= evidence->timeout_ms / 2)
         return found(DIAGNOSIS_TRUNCATION_HIDDEN,
                      "the stream never ended, and the program exited 0 after its timeout");
     return with_fix(one_of(POSSIBLY(DIAGNOSIS_DATA_LOST) | POSSIBLY(DIAGNOSIS_TRUNCATION_HIDDEN),
@@ -115,8 +119,30 @@ static struct finding judge_timeout(const struct evidence *evidence) {
     return whole_or_lost(evidence, read_it_all ? peer->sent : 0);
 }
 
+/* The script wants a timeout, yet has an ending, and the program was there to see it. */
+static bool ended_in_place_of_a_timeout(const struct evidence *evidence) {
+    const struct peer_facts *peer = &evidence->peer;
+    if (evidence->want != WANT_TIMEOUT || peer->endless || peer->ending == ENDING_NONE)
+        return false;
+    return exited_cleanly(evidence) ||
+           (!peer->other_ended_first && peer->ended_ms <= evidence->exit.at_ms);
+}
+
+static struct finding no_timeout(const struct evidence *evidence) {
+    int64_t open_ms = evidence->peer.ended_ms - evidence->peer.connected_ms;
+    if (open_ms > evidence->timeout_ms)
+        return found(DIAGNOSIS_DEADLINE_MISSED,
+                     "the program waited %" PRId64 " ms, until the peer ended the stream, with a "
+                     "timeout of %" PRId64 " ms",
+                     open_ms, evidence->timeout_ms);
+    return with_fix(
+        found(DIAGNOSIS_UNDETERMINED, "the script ended the stream before the timeout could pass"),
+        "End the script with 'stall', or lower --timeout.");
+}
+
 static struct finding judge_client(const struct evidence *evidence) {
     if (evidence->want == WANT_SUCCESS) return judge_success(evidence);
+    if (ended_in_place_of_a_timeout(evidence)) return no_timeout(evidence);
     if (exited_cleanly(evidence)) return false_success(evidence);
     if (evidence->failure_status && evidence->exit.status != evidence->failure_status)
         return found(DIAGNOSIS_UNDETERMINED, "the program reported the wrong kind of failure");
@@ -130,7 +156,15 @@ static struct finding judge_server(const struct evidence *evidence) {
                      evidence->exit.status);
     if (evidence->peer.ending == ENDING_CLOSE && evidence->program_socket.state == SOCKET_UNKNOWN)
         return nothing_shown("the kernel's TCP table cannot be read here");
-    return whole_or_lost(evidence, evidence->wanted_bytes);
+    const struct peer_facts *peer = &evidence->peer;
+    struct finding finding = whole_or_lost(evidence, evidence->wanted_bytes);
+    if (finding.diagnosis || evidence->want != WANT_SUCCESS || peer->other_ended_first ||
+        peer->other_ending != ENDING_RESET)
+        return finding;
+    return with_fix(one_of(POSSIBLY(DIAGNOSIS_DATA_LOST),
+                           "the server answered the FIN with a reset, which can destroy a reply "
+                           "that the client has yet to read"),
+                    "Read to the end of the stream, then close without SO_LINGER 0 or an abort.");
 }
 
 struct finding diagnose(const struct evidence *evidence) {
@@ -138,7 +172,9 @@ struct finding diagnose(const struct evidence *evidence) {
     if (crash) return found(DIAGNOSIS_CRASHED, "the program died of %s", crash);
     if (!evidence->peer.connected_ms) return never_connected(evidence);
     if (evidence->hung) return diagnose_hang(evidence);
-    if (evidence->peer.expecting_line) return unmet_expectation(evidence);
+    /* An endless repeat always has one more expect. */
+    if (evidence->peer.expecting_line && !evidence->peer.endless)
+        return unmet_expectation(evidence);
     if (evidence->peer.copy.differs) return wrong_bytes(evidence);
     return evidence->is_server ? judge_server(evidence) : judge_client(evidence);
 }

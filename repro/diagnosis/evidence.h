@@ -21,6 +21,7 @@ enum load {
 enum probe {
     PROBE_NONE,
     PROBE_LINE,     /* a read that its timeout left parked still takes data */
+    PROBE_FIN,      /* after the line: a program that buffers its output shows it at the end */
     PROBE_RESET,    /* a reader that slept through the FIN gets a new event */
     PROBE_NEIGHBOUR /* a server is rid of its other, stalled connection */
 };

@@ -26,13 +26,16 @@ static bool answered(const struct evidence *evidence, enum probe probe) {
     return evidence->probe == probe && evidence->reaction == REACTION_WENT_ON;
 }
 
+static bool still_reads(const struct evidence *evidence) {
+    return answered(evidence, PROBE_LINE) || answered(evidence, PROBE_FIN);
+}
+
 static struct finding overdue(const struct evidence *evidence) {
-    if (answered(evidence, PROBE_LINE))
+    if (still_reads(evidence))
         return found(DIAGNOSIS_DEADLINE_MISSED,
                      "the timeout of %" PRId64
                      " ms passed long ago, yet the program was still reading",
                      evidence->timeout_ms);
-
     if (evidence->reaction == REACTION_NONE && evidence->program_socket.unread <= 0)
         return found(DIAGNOSIS_STUCK_AFTER_WAKE,
                      "the program is past its timeout and no longer reading: it is blocked "
@@ -124,7 +127,7 @@ static struct finding waiting(const struct evidence *evidence) {
 
 struct finding diagnose_hang(const struct evidence *evidence) {
     /* Copying an endless stream takes CPU, and that is no fault. */
-    bool has_work = evidence->peer.endless && answered(evidence, PROBE_LINE) &&
+    bool has_work = evidence->peer.endless && still_reads(evidence) &&
                     evidence->peer.last_send_ms > evidence->peer.progress_ms + evidence->timeout_ms;
     if (evidence->load == LOAD_SPINNING && !has_work)
         return found(DIAGNOSIS_SPINNING,

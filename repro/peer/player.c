@@ -58,7 +58,6 @@ static bool play_settle(struct peer *peer) {
             struct socket_row row =
                 system_socket_row(peer->wire.remote_port, peer->wire.local_port);
             if (row.unread == 0 || row.state == SOCKET_GONE) break;
-
             looked_ms = now_ms();
         }
         peer->settle_gave_up = now_ms() - started_ms >= limit_ms;
@@ -186,14 +185,26 @@ static void send_parting_line(struct peer *peer) {
     (void)play_send(peer, &line, false);
 }
 
+/* After a script was cut off, what had come by then still meets its expects, or fails them. */
+static void check_remaining_expects(struct peer *peer, struct cursor *cursor) {
+    for (const struct step *step; !peer->facts.expecting_line &&
+                                  (step = cursor_next(cursor)) != NULL &&
+                                  !cursor_is_endless(cursor);)
+        if (step->kind == STEP_EXPECT || step->kind == STEP_EXPECT_EOF)
+            (void)play_expect(peer, step);
+}
+
 void player_run(void *argument) {
     struct peer *peer = argument;
     struct peer_facts *facts = &peer->facts;
     struct cursor cursor = {.script = peer->setup.script};
     for (const struct step *step; (step = cursor_next(&cursor)) != NULL;) {
         facts->endless = cursor_is_endless(&cursor);
+        peer->keeps_input = cursor.next <= cursor.script->input_steps;
         if (!play_step(peer, step, &cursor)) break;
     }
+    check_remaining_expects(peer, &cursor);
+    peer->keeps_input = false;
     enum order order = player_sync(peer);
     if (order != ORDER_STOP && facts->other_ending != ENDING_RESET) {
         if (facts->endless && order != ORDER_PLAY) send_parting_line(peer);

@@ -29,6 +29,7 @@ struct peer {
     int64_t known_read;      /* as of the last settle */
     bool in_run;
     bool deaf;
+    bool keeps_input;
     bool settle_gave_up;
     char chunk[PLAYER_CHUNK_SIZE];
 };

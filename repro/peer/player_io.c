@@ -32,13 +32,9 @@ static void note_other_ending(struct peer *peer, enum wire_status status) {
     player_note(peer, status == WIRE_EOF ? "peer got the program's FIN" : "peer got a reset");
 }
 
-static bool keeps_input(const struct peer *peer) {
-    return peer->setup.script->keeps_input && !peer->facts.finished && !peer->facts.endless;
-}
-
 static bool is_listening(const struct peer *peer) {
     return !peer->deaf && !peer->facts.closed && peer->facts.other_ending == ENDING_NONE &&
-           (!keeps_input(peer) || peer->input.size < INPUT_LIMIT);
+           (!peer->keeps_input || peer->input.size < INPUT_LIMIT);
 }
 
 /* An echo is progress only while it is right, or a babbling program would never be stopped. */
@@ -62,7 +58,7 @@ void player_receive(struct peer *peer) {
             return;
         }
         peer->facts.received += (int64_t)count;
-        if (keeps_input(peer)) text_append(&peer->input, buffer, count);
+        if (peer->keeps_input) text_append(&peer->input, buffer, count);
         if (peer->setup.checks_echo) check_echo(peer, buffer, count);
     }
 }

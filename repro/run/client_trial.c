@@ -45,8 +45,19 @@ static void examine_hang(struct trial *trial) {
     trial_stop_peer(trial);
 }
 
+/* A program can send its last bytes and exit before the peer's thread has had a turn. */
+static void await_last_input(struct trial *trial) {
+    enum { LIMIT_MS = 3000 };
+    if (!trial->peer || !trial->test_case->script->input_steps) return;
+    for (int64_t limit_ms = now_ms() + LIMIT_MS; now_ms() < limit_ms && trial_tick(trial);) {
+        struct peer_facts facts = peer_facts(trial->peer);
+        if (facts.other_ending != ENDING_NONE || facts.finished) return;
+    }
+}
+
 static void examine_exit(struct trial *trial) {
     struct evidence *evidence = &trial->evidence;
+    await_last_input(trial);
     trial_stop_peer(trial);
     if (trial->child.exit.at_ms) child_drain(&trial->child);
     trial_take_evidence(trial);

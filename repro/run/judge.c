@@ -33,7 +33,7 @@ static void write_replay(const struct settings *settings, const struct result *r
     if (settings->command == COMMAND_MATRIX || settings->backends.count)
         add_option(command, "--backend", result->backend);
     if (result->seed >= 0) text_format(command, " --seed %" PRId64, result->seed);
-    add_time(command, "--timeout", settings->timeout_ms, DEFAULT_TIMEOUT_MS);
+    add_time(command, "--timeout", settings->timeout_ms, 0);
     add_time(command, "--patience", settings->patience_ms, DEFAULT_PATIENCE_MS);
     add_time(command, "--startup", settings->startup_ms, DEFAULT_STARTUP_MS);
     for (char **argument = settings->operands; *argument; argument++) {

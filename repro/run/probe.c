@@ -11,22 +11,47 @@ static void run_probe(struct trial *trial, enum probe probe,
     evidence->reaction = REACTION_UNSEEN;
     for (int looks = 0; looks < PROBE_LIMIT_MS / LOOK_EVERY_MS; looks++) {
         if (!trial_wait(trial, LOOK_EVERY_MS)) return;
-        evidence->reaction = trial->child.exit.at_ms ? REACTION_WENT_ON : observe(trial);
-        if (evidence->reaction == REACTION_WENT_ON) return;
+        evidence->reaction = observe(trial);
+        if (evidence->reaction == REACTION_WENT_ON || trial->child.exit.at_ms) return;
     }
 }
 
-static enum reaction took_the_line(struct trial *trial) {
+/* That the line left the socket proves nothing: asyncio and Node read ahead into a buffer of their
+   own, whatever the program is blocked on. */
+static enum reaction showed_the_line(struct trial *trial) {
     struct peer_facts facts = peer_facts(trial->peer);
-    if (facts.copy.seen > trial->evidence.peer.copy.seen && !facts.copy.differs)
+    bool wrote_more = facts.copy.seen > trial->evidence.peer.copy.seen && !facts.copy.differs;
+    if (wrote_more || trial->child.exit.at_ms) return REACTION_WENT_ON;
+    bool left_it = facts.released && facts.finished && look_at_program_socket(trial).unread > 0;
+    return left_it ? REACTION_NONE : REACTION_UNSEEN;
+}
+
+/* An exit alone is doubtful too, since an event loop ends when its last socket does. */
+static enum reaction showed_the_line_at_the_end(struct trial *trial) {
+    bool exited = trial->child.exit.at_ms != 0;
+    if (exited) child_drain(&trial->child);
+    struct peer_facts facts = peer_facts(trial->peer);
+    bool copies = trial->test_case->script->wanted_output == OUTPUT_STREAM;
+    if (copies ? facts.released && facts.copy.matched == facts.sent : exited)
         return REACTION_WENT_ON;
-    int64_t unread = look_at_program_socket(trial).unread;
-    if (!facts.released || !facts.finished || unread < 0) return REACTION_UNSEEN;
-    return unread ? REACTION_NONE : REACTION_WENT_ON;
+    if (exited || facts.ending == ENDING_NONE) return REACTION_UNSEEN;
+    return look_at_program_socket(trial).unread == 0 ? REACTION_NONE : REACTION_UNSEEN;
+}
+
+static void probe_overdue_read(struct trial *trial) {
+    timeline_add(&trial->timeline, now_ms(), "probe: one more line");
+    peer_release(trial->peer, false);
+    run_probe(trial, PROBE_LINE, showed_the_line);
+    if (trial->evidence.reaction != REACTION_UNSEEN || trial->evidence.program_socket.unread > 0)
+        return;
+    timeline_add(&trial->timeline, now_ms(), "probe: a FIN");
+    peer_release(trial->peer, true);
+    run_probe(trial, PROBE_FIN, showed_the_line_at_the_end);
 }
 
 static enum reaction let_go_of_the_socket(struct trial *trial) {
-    return program_released_socket(trial) ? REACTION_WENT_ON : REACTION_NONE;
+    return trial->child.exit.at_ms || program_released_socket(trial) ? REACTION_WENT_ON
+                                                                     : REACTION_NONE;
 }
 
 static enum reaction served_the_peer(struct trial *trial) {
@@ -48,11 +73,7 @@ void probe_hang(struct trial *trial) {
         if (evidence->reaction == REACTION_WENT_ON) return;
     }
     if (evidence->want == WANT_TIMEOUT && peer->endless) {
-        timeline_add(&trial->timeline, now_ms(), "probe: one more line");
-        /* Without a count of unread bytes, only the end of the stream makes a program with
-           buffered output show itself. With a count, that end would only blur it. */
-        peer_release(trial->peer, evidence->program_socket.unread < 0);
-        run_probe(trial, PROBE_LINE, took_the_line);
+        probe_overdue_read(trial);
     } else if (fin_may_be_unseen(evidence) && !peer->closed) {
         timeline_add(&trial->timeline, now_ms(), "probe: a reset");
         peer_abort(trial->peer);

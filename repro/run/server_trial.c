@@ -24,6 +24,7 @@ static void await_neighbour(struct trial *trial) {
             break;
     }
     (void)trial_wait(trial, LAST_BREATH_MS);
+    trial->watchdog.progress_ms = now_ms();
 }
 
 /* The server's part is done when it has ended its own side of the connection. */
@@ -43,24 +44,14 @@ static bool is_served(struct trial *trial) {
 
 static void await_service(struct trial *trial) {
     struct evidence *evidence = &trial->evidence;
-    while (!evidence->hung && trial_tick(trial) && !is_served(trial)) {
+    while (!evidence->hung && trial_tick(trial) && !is_served(trial))
         evidence->hung = watchdog_barks(trial);
-    }
     if (!evidence->hung) (void)trial_wait(trial, LAST_BREATH_MS); /* a dying server closes first */
 }
 
-void hold_server_trial(struct trial *trial) {
+static void test_server(struct trial *trial, int port) {
     const struct test_case *test_case = trial->test_case;
     struct evidence *evidence = &trial->evidence;
-    evidence->is_server = true;
-    if (!trial_listen(trial)) return;
-    int port = trial->listener.local_port;
-    /* Under the lock no other trial is between fork and exec, holding a copy of the listener. */
-    uv_mutex_lock(&trial->arena->spawn_mutex);
-    plain_wire_operations.close(&trial->listener);
-    uv_mutex_unlock(&trial->arena->spawn_mutex);
-    if (!trial_start_program(trial, port)) return;
-
     if (test_case->neighbour) trial->neighbour = connect_peer(trial, port, test_case->neighbour);
     if (trial->neighbour) await_neighbour(trial);
     evidence->had_neighbour = trial->neighbour != NULL;
@@ -74,4 +65,28 @@ void hold_server_trial(struct trial *trial) {
         evidence->wanted_bytes = -1;
     if (evidence->hung) probe_hang(trial);
     trial_stop_peer(trial);
+}
+
+/* Until a server has bound its port, the system would give the same one to another trial. Under
+   this lock, too, no trial is between fork and exec, holding a copy of the listener. */
+static int claim_port(struct trial *trial) {
+    struct arena *arena = trial->arena;
+    int port = 0;
+    uv_mutex_lock(&arena->spawn_mutex);
+    while (!port && trial_listen(trial)) {
+        if (!arena->port_is_claimed[trial->listener.local_port]) port = trial->listener.local_port;
+        plain_wire_operations.close(&trial->listener);
+    }
+    arena->port_is_claimed[port] = true;
+    uv_mutex_unlock(&arena->spawn_mutex);
+    return port;
+}
+
+void hold_server_trial(struct trial *trial) {
+    trial->evidence.is_server = true;
+    int port = claim_port(trial);
+    if (port && trial_start_program(trial, port)) test_server(trial, port);
+    uv_mutex_lock(&trial->arena->spawn_mutex);
+    trial->arena->port_is_claimed[port] = false;
+    uv_mutex_unlock(&trial->arena->spawn_mutex);
 }

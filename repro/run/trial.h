@@ -9,7 +9,8 @@
 struct arena {
     const struct settings *settings;
     char own_path[4096];
-    uv_mutex_t spawn_mutex;
+    uv_mutex_t spawn_mutex; /* guards the environment and the ports, too */
+    bool port_is_claimed[UINT16_MAX + 1];
     uv_mutex_t mutex; /* guards what follows */
     bool abandoned;
 };

@@ -68,8 +68,8 @@ static int64_t due_ms(const struct trial *trial) {
 
 bool watchdog_barks(struct trial *trial) {
     struct watchdog *watchdog = &trial->watchdog;
-    int64_t patience_ms =
-        trial->peer ? trial->test_case->patience_ms : trial->arena->settings->startup_ms;
+    int64_t patience_ms = trial->peer || trial->neighbour ? trial->test_case->patience_ms
+                                                          : trial->arena->settings->startup_ms;
     watchdog->progress_ms = larger(watchdog->progress_ms, due_ms(trial));
     if (trial->peer && system_counts_unread() &&
         now_ms() - larger(watchdog->progress_ms, watchdog->looked_ms) >= LOOK_EVERY_MS)

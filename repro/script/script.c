@@ -127,6 +127,8 @@ static void mark_last(struct parser *parser, enum want implied) {
 static bool close_repeat(struct parser *parser) {
     if (!parser->depth) return words_fail(&parser->words, "this 'end' has no 'repeat'");
     const struct open_repeat *repeat = &parser->repeats[--parser->depth];
+    if (parser->script->input_steps > repeat->step)
+        parser->script->input_steps = parser->script->step_count;
     if (parser->script->steps[repeat->step].amount) return true;
     mark_last(parser, WANT_TIMEOUT);
     return parser->script->byte_count > repeat->bytes_before ||
@@ -143,7 +145,8 @@ static bool place_step(struct parser *parser, const struct step *step, const cha
     if ((kind == STEP_SEND || kind == STEP_ECHO) && parser->half_close_line)
         return words_fail(words, "cannot send after the half-close on line %d",
                           parser->half_close_line);
-    if (kind == STEP_EXPECT || kind == STEP_ECHO) parser->script->keeps_input = true;
+    if (kind == STEP_EXPECT || kind == STEP_EXPECT_EOF || kind == STEP_ECHO)
+        parser->script->input_steps = parser->script->step_count;
     if (kind == STEP_ECHO && !parser->output_line) parser->script->wanted_output = OUTPUT_ANY;
     if (kind == STEP_REPEAT) return open_repeat(parser, step);
     if (kind == STEP_END) return close_repeat(parser);

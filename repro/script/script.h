@@ -51,7 +51,7 @@ struct script {
     struct text output; /* for OUTPUT_TEXT */
     int64_t byte_count; /* sent in all; an endless repeat counts once */
     int64_t pause_ms;   /* paused in all, likewise */
-    bool keeps_input;   /* some step looks at what the other side sent */
+    size_t input_steps; /* past this many steps, none will look at what the other side sent */
 };
 
 struct script_error {

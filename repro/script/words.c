@@ -1,5 +1,6 @@
 #include "script/words.h"
 
+#include "base/clock.h"
 #include "base/options.h"
 
 #include <ctype.h>
@@ -110,11 +111,24 @@ bool words_string(struct words *words, struct text *string) {
     return true;
 }
 
-/* "50ms" and "50 ms" both come out as the former. */
-static void take_quantity(struct words *words, char quantity[2 * WORD_SIZE]) {
+/* "50ms" and "50 ms" both come out as the former. Gives the start of it as it was typed. */
+static const char *take_quantity(struct words *words, char quantity[2 * WORD_SIZE]) {
+    skip_blanks(words);
+    const char *typed = words->at;
     words_take(words, quantity);
     size_t length = strlen(quantity);
-    if (strspn(quantity, "0123456789.") == length) words_take(words, quantity + length);
+    struct words ahead = *words;
+    char unit[WORD_SIZE];
+    words_take(&ahead, unit);
+    if (strspn(quantity, "0123456789.") == length && isalpha((unsigned char)unit[0]))
+        words_take(words, quantity + length);
+    return typed;
+}
+
+static bool refuse_quantity(struct words *words, const char *expected, const char *typed) {
+    int length = (int)smaller(words->at - typed, WORD_SIZE);
+    if (!length) return words_fail(words, "expected %s", expected);
+    return words_fail(words, "expected %s, not '%.*s'", expected, length, typed);
 }
 
 /* Saturates above every limit and below any overflow. Returns what follows the digits. */
@@ -139,24 +153,23 @@ bool words_size(struct words *words, int64_t *byte_count) {
     } units[] = {{"", 0},     {"b", 0},   {"byte", 0}, {"bytes", 0}, {"kb", 10},
                  {"kib", 10}, {"mb", 20}, {"mib", 20}, {"gb", 30},   {"gib", 30}};
     char quantity[2 * WORD_SIZE];
-    take_quantity(words, quantity);
+    const char *typed = take_quantity(words, quantity);
     const char *unit = read_digits(quantity, byte_count);
     for (size_t index = 0; index < COUNT_OF(units) && *byte_count > 0; index++) {
         if (strcmp(unit, units[index].name) != 0) continue;
         *byte_count <<= units[index].shift;
         return *byte_count <= SCRIPT_BYTE_LIMIT || words_fail(words, "a size may be at most 1 GB");
     }
-    return words_fail(
-        words, "expected \"text\" in straight double quotes, or a size such as 100 bytes, not '%s'",
-        quantity);
+    return refuse_quantity(
+        words, "\"text\" in straight double quotes, or a size: 1 or more whole bytes, KB, MB or GB",
+        typed);
 }
 
 bool words_duration(struct words *words, int64_t *duration_ms) {
     char quantity[2 * WORD_SIZE];
-    take_quantity(words, quantity);
+    const char *typed = take_quantity(words, quantity);
     return parse_duration_ms(quantity, duration_ms) ||
-           words_fail(words, "expected a duration with its unit, such as 50ms or 2s, not '%s'",
-                      quantity);
+           refuse_quantity(words, "a duration with its unit: ms, s or min", typed);
 }
 
 bool words_finish_line(struct words *words) {

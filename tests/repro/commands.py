@@ -31,8 +31,8 @@ def run(*arguments):
     return subprocess.run([REPRO, *arguments], capture_output=True, text=True, timeout=200)
 
 
-def run_json(command, *arguments):
-    done = run(command, "--format=json", *arguments)
+def run_json(*arguments):
+    done = run("--format=json", *arguments)
     assert done.stderr == "", done.stderr
     cases = json.loads(done.stdout)["cases"]
     assert done.returncode == any(case["verdict"] == "fail" for case in cases), done
@@ -76,6 +76,9 @@ class CommandLine(Case):
             (["--filter", "nothing-like-it"], "no case is selected"),
             (["--output", self.folder / "no" / "file"], "cannot write"),
             (["frob\x1b[2J"], "'frob\\x1b[2J' is not a command"),
+            (["serve", "--repeat=2", "echo"], "--repeat does not apply to 'serve'"),
+            (["list", "--script", "echo"], "--script does not apply to 'list'"),
+            (["--port=80"], "--port does not apply to 'matrix'"),
             (["client"], "no program"),
             (["client", "--", "true"], "{port}"),
             (["client", "--", self.folder / "absent", "{port}"], "cannot start"),
@@ -88,6 +91,22 @@ class CommandLine(Case):
                 done = run(*arguments)
                 self.assertEqual((done.returncode, done.stdout), (2, ""))
                 self.assertIn(cause, done.stderr)
+
+    def test_a_run_that_cannot_start_leaves_no_empty_report(self):
+        done = run("client", "--output", self.folder / "report", "--", self.folder, "{port}")
+        self.assertEqual((done.returncode, list(self.folder.iterdir())), (2, []))
+
+    def test_the_timeout_reaches_the_matrix(self):
+        (case,) = run_json("--timeout=1s", "--backend=epoll", "--filter=part.silence/body/token")
+        self.assertGreaterEqual(case["elapsed_ms"], 1000)
+
+    def test_scripts_of_one_name_keep_their_folders(self):
+        (self.folder / "inner").mkdir()
+        names = ["same", "inner/same", "other"]
+        scripts = [f"--script={self.script('send 1', name + '.peer')}" for name in names]
+        cases = run_json("--backend=epoll", *scripts)
+        self.assertEqual([case["name"].removesuffix("/body/deadline") for case in cases],
+                         [f"{self.folder}/same", f"{self.folder}/inner/same", "other"])
 
     def test_the_manuals_have_every_option(self):
         options = set(re.findall(r"--[a-z]+", run("--help").stdout))
@@ -126,6 +145,7 @@ class Clients(Case):
             ("closes_and_hangs", "part.silence", "stuck-after-wake"),
             ("hangs_in_its_handler", "part.silence", "stuck-after-wake"),
             ("hangs_in_its_handler", "part.reset.parked", "undetermined"),
+            ("reads_ahead_of_its_handler", "part.silence", "stuck-after-wake"),
             ("ignores_its_timeout", "part.silence", "deadline-missed"),
             ("hides_errors", "part.reset.parked", "truncation-hidden"),
             ("hides_errors", "part.silence", "truncation-hidden"),
@@ -150,6 +170,27 @@ class Clients(Case):
         (case,) = run_json("client", "--patience=1s", "--script", script, *program("sound"))
         self.assertEqual((case["name"], case["diagnosis"]), ("own", "peer-open"))
 
+    def test_an_expect_is_met_wherever_it_stands(self):
+        for behaviour, source in [
+            ("plays_ping_pong", 'repeat forever\nexpect "ping"\nsend "pong"\nend\n'
+                                'want success\nwant output "pongpongpong"'),
+            ("says_hello", 'pause 60s\nexpect "hello"\nexpect eof\nwant output any'),
+            ("uploads_before_it_reads", 'expect "hello"\nsend 32 MB\nhalf-close\nwant output any'),
+        ]:
+            with self.subTest(behaviour):
+                self.assert_all_pass("client", "--script", self.script(source), *program(behaviour))
+
+    def test_an_expect_fails_though_the_program_left_before_it(self):
+        script = self.script('pause 60s\nexpect "goodbye"\nwant output any')
+        (case,) = run_json("client", "--script", script, *program("says_hello"))
+        self.assertIn("line 2 of the script expects", case["summary"])
+
+    def test_an_ending_does_not_stand_in_for_a_timeout(self):
+        close, reset = (self.script(f"pause 1s\n{end}\nwant timeout", end) for end in ("close", "reset"))
+        cases = run_json("client", "--timeout=200ms", "--script", close, "--script", reset,
+                         *program("ignores_its_timeout"))
+        self.assertEqual([case["diagnosis"] for case in cases], ["deadline-missed"] * 2)
+
     def test_a_program_that_never_connects_is_waited_for_once(self):
         cases = run_json("client", "--startup=500ms", "--jobs=1", *program("never_connects"))
         self.assertIn("without connecting", cases[0]["summary"])
@@ -171,6 +212,8 @@ class Servers(Case):
             ("serial_server", "server/neighbour.never-reads", "stuck-after-wake"),
             ("truncating_server", "server/" + PARKED, "data-lost"),
             ("fragile_server", "server/neighbour.resets", "crashed"),
+            ("resetting_server", "server/nothing.half-close", "undetermined"),
+            ("one_client_server", "server/neighbour.resets", "undetermined"),
         ])
 
     def test_a_sound_server_raises_no_alarm(self):
@@ -283,6 +326,11 @@ class Examples(Case):
     def test_go(self):
         subprocess.run(["go", "build", EXAMPLES / "go_client.go"], cwd=self.folder, check=True)
         self.assert_all_pass("client", "--", self.folder / "go_client", *ADDRESS)
+
+    def test_the_shell_and_socat(self):
+        cases = run_json("client", "--", "bash", "-c", "exec cat </dev/tcp/{host}/{port}")
+        self.assertEqual({case["verdict"] for case in cases}, {"pass", "skip"})
+        self.assert_all_pass("client", "--filter=*close*", "--", "socat", "-u", "TCP:{host}:{port}", "-")
 
     def test_curl(self):
         command = ["--script", EXAMPLES / "http-cut-short.peer", "--", "curl", "-qsS", "--noproxy",

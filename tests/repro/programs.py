@@ -3,6 +3,7 @@
 import os
 import select
 import socket
+import struct
 import subprocess
 import sys
 import threading
@@ -105,6 +106,35 @@ def hangs_in_its_handler():
         hang()
 
 
+def reads_ahead_of_its_handler():
+    """As asyncio and Node do: the socket is drained whether or not the program asks."""
+    connection = connect()
+    try:
+        copy(connection)
+    except OSError:
+        connection.settimeout(None)
+        copy(connection, len)
+        hang()
+
+
+def plays_ping_pong():
+    connection = connect()
+    for _ in range(3):
+        connection.sendall(b"ping")
+        out.write(connection.recv(65536))
+
+
+def says_hello():
+    connect().sendall(b"hello")
+    os._exit(0)
+
+
+def uploads_before_it_reads():
+    connection = connect()
+    connection.sendall(b"hello" + bytes(32 << 20))
+    copy(connection, len)
+
+
 def ignores_its_timeout():
     connection = connect()
     connection.settimeout(None)
@@ -186,6 +216,22 @@ def die_of_errors(connection):
     except OSError:
         os._exit(1)
     connection.close()
+
+
+def end_with_a_reset(connection):
+    copy(connection, connection.sendall)
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    connection.close()
+
+
+def resetting_server():
+    listen(end_with_a_reset)
+
+
+def one_client_server():
+    with socket.create_server(("127.0.0.1", port)) as listener:
+        connection, _ = listener.accept()
+    echo(connection)
 
 
 def sound_server():
