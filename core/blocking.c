@@ -8,7 +8,7 @@
 
 /* On the heap, because an abandoned one outlives its caller. */
 typedef struct {
-    rouse_job job;
+    rouse_pool_job job;
     rouse_waiter *waiter; /* under the lock; NULL once it is abandoned */
     rouse_pool *pool;
     rouse_task_fn fn;
@@ -36,7 +36,7 @@ static rouse_service *create_pool(void) {
 
 static const rouse_service_type blocking_service = {create_pool, rouse_pool_end};
 
-static void run_call(rouse_job *job) {
+static void run_call(rouse_pool_job *job) {
     blocking_call *call = ROUSE_CONTAINER(job, blocking_call, job);
     rouse_detail_clear();
     current_call = call;
@@ -51,7 +51,7 @@ static void run_call(rouse_job *job) {
     if (abandoned && call->release) call->release(call->arg);
 }
 
-static void finish_call(rouse_job *job) {
+static void finish_call(rouse_pool_job *job) {
     blocking_call *call = ROUSE_CONTAINER(job, blocking_call, job);
     if (call->waiter)
         rouse_wake(call->waiter, call->status);

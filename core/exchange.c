@@ -66,7 +66,7 @@ static void wake(exchange_party *party, int status) {
         return;
     }
     party->latch_status = status;
-    rouse_os_latch_open(party->latch);
+    rouse_latch_open(party->latch);
 }
 
 /* Claims the first in line that still waits. It will not come back, so its hold ends here. */
@@ -199,13 +199,13 @@ int rouse_exchange_block(rouse_exchange *exchange, exchange_side side, void *ite
     lock(exchange);
     int status = attempt_locked(exchange, side, item);
     if (status != ROUSE_EAGAIN) return rouse_exchange_explain(status, call);
-    os_latch latch;
-    rouse_os_latch_init(&latch);
+    rouse_latch latch;
+    rouse_latch_init(&latch);
     exchange_party party = {.latch = &latch};
     exchange_ticket ticket = {.party = &party, .side = side, .item = item};
     join_locked(exchange, &ticket);
     unlock(exchange);
-    rouse_os_latch_pass(&latch);
+    rouse_latch_pass(&latch);
     return rouse_exchange_explain(party.latch_status, call);
 }
 

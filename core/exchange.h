@@ -8,8 +8,8 @@
 #ifndef ROUSE_CORE_EXCHANGE_H
 #define ROUSE_CORE_EXCHANGE_H
 
+#include "core/latch.h"
 #include "core/wait.h"
-#include "platform/latch.h"
 #include "platform/list.h"
 
 typedef enum { EXCHANGE_SEND, EXCHANGE_RECEIVE } exchange_side;
@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     _Atomic(const void *) winner; /* NULL until claimed; the ticket, if a peer served one */
     rouse_waiter waiter;
-    os_latch *latch; /* set if it is a plain thread that waits */
+    rouse_latch *latch; /* set if it is a plain thread that waits */
     int latch_status;
 } exchange_party;
 

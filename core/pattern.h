@@ -1,6 +1,6 @@
-/* What policies, retry, hedging, budgets and supervisors share. They reach tasks and scopes through
- * public calls alone, so none can break a rule of scopes. `call` is the public name, for details.
- */
+/* What policies, retry, hedging, budgets and supervisors share. They open, spawn, wait and cancel
+ * through public calls alone, so none can break a rule of scopes. `call` is the public name, for
+ * details. */
 #ifndef ROUSE_CORE_PATTERN_H
 #define ROUSE_CORE_PATTERN_H
 

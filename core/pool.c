@@ -36,7 +36,7 @@ static void let_go(rouse_pool *pool) {
 
 static void run_first_job(worker *self) {
     rouse_pool *pool = self->pool;
-    rouse_job *job = ROUSE_CONTAINER(rouse_list_take(&pool->queue), rouse_job, link);
+    rouse_pool_job *job = ROUSE_CONTAINER(rouse_list_take(&pool->queue), rouse_pool_job, link);
     pool->queued--;
     pool->idle--;
     self->busy = true;
@@ -79,7 +79,7 @@ static int add_worker(rouse_pool *pool) {
     return 0;
 }
 
-int rouse_pool_submit(rouse_pool *pool, rouse_job *job) {
+int rouse_pool_submit(rouse_pool *pool, rouse_pool_job *job) {
     if (pool->queued >= pool->idle && pool->threads < pool->most_threads) {
         /* If the OS has no more threads to give, those that the pool has will do. */
         int error = add_worker(pool);
@@ -91,7 +91,7 @@ int rouse_pool_submit(rouse_pool *pool, rouse_job *job) {
     return 0;
 }
 
-bool rouse_pool_withdraw(rouse_pool *pool, rouse_job *job) {
+bool rouse_pool_withdraw(rouse_pool *pool, rouse_pool_job *job) {
     if (rouse_list_is_empty(&job->link)) return false;
     rouse_list_remove(&job->link);
     pool->queued--;

@@ -6,13 +6,13 @@
 #include "core/service.h"
 #include "platform/list.h"
 
-typedef struct rouse_job rouse_job;
+typedef struct rouse_pool_job rouse_pool_job;
 
-struct rouse_job {
+struct rouse_pool_job {
     rouse_link link; /* in the queue */
     /* Both are called on a thread of the pool, `run` without the lock and then `finish` with it. */
-    void (*run)(rouse_job *job);
-    void (*finish)(rouse_job *job);
+    void (*run)(rouse_pool_job *job);
+    void (*finish)(rouse_pool_job *job);
 };
 
 typedef struct {
@@ -31,8 +31,8 @@ rouse_pool *rouse_pool_create(size_t size, size_t most_threads);
 void rouse_pool_end(rouse_service *service);
 
 /* Hold the lock for these two. Submit gives a platform error if no thread can be started. */
-int rouse_pool_submit(rouse_pool *pool, rouse_job *job);
+int rouse_pool_submit(rouse_pool *pool, rouse_pool_job *job);
 /* False if a thread has taken the job. */
-bool rouse_pool_withdraw(rouse_pool *pool, rouse_job *job);
+bool rouse_pool_withdraw(rouse_pool *pool, rouse_pool_job *job);
 
 #endif

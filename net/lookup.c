@@ -21,7 +21,7 @@ typedef struct {
 } resolver;
 
 typedef struct {
-    rouse_job job;
+    rouse_pool_job job;
     rouse_link link, requests;
     bool given_up;
     char name[HOST_NAME_SIZE];
@@ -46,12 +46,12 @@ static rouse_service *create_resolver(void) {
 
 static const rouse_service_type resolver_service = {create_resolver, rouse_pool_end};
 
-static void run_lookup(rouse_job *job) {
+static void run_lookup(rouse_pool_job *job) {
     lookup *self = ROUSE_CONTAINER(job, lookup, job);
     rouse_os_resolve(self->name, &self->answer);
 }
 
-static void finish_lookup(rouse_job *job) {
+static void finish_lookup(rouse_pool_job *job) {
     lookup *self = ROUSE_CONTAINER(job, lookup, job);
     for (rouse_link *link; (link = rouse_list_take(&self->requests));) {
         request *waiting = ROUSE_CONTAINER(link, request, link);

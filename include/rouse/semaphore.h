@@ -24,7 +24,8 @@ ROUSE_API ROUSE_MUST_USE int rouse_semaphore_acquire(rouse_semaphore *semaphore)
 ROUSE_API ROUSE_MUST_USE int rouse_semaphore_try_acquire(rouse_semaphore *semaphore);
 
 /** Adds a permit, up to SIZE_MAX of them. Any task or thread may, whether or not it took one. It
- * never switches tasks, and works in a cancelled scope. */
+ * never switches tasks, and works in a cancelled scope. As with rouse_event_set, the run cannot
+ * know that a plain thread will, and may take the wait for a deadlock. */
 ROUSE_API void rouse_semaphore_release(rouse_semaphore *semaphore);
 
 /** Frees the semaphore. Parked acquires give ROUSE_ECLOSED. No call may start after it. */
