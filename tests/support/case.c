@@ -28,6 +28,21 @@ size_t test_scaled(size_t count) {
     return test_threads() == 1 ? count : (count + 9) / 10;
 }
 
+bool test_is_soak(void) {
+    const char *setting = getenv("ROUSE_SOAK");
+    return setting && *setting && strcmp(setting, "0") != 0;
+}
+
+uint64_t test_replay_seed(void) {
+    const char *setting = getenv("ROUSE_TEST_SEED");
+    if (!setting) return 0;
+    char *end;
+    uint64_t seed = strtoull(setting, &end, 10);
+    if (!*end) return seed;
+    FAIL("ROUSE_TEST_SEED must be a number");
+    test_stop();
+}
+
 typedef struct {
     rouse_task_fn task;
     void *arg;

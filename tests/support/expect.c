@@ -24,6 +24,17 @@ void test_fail(test_place place, const char *format, ...) {
     (void)fflush(stdout);
 }
 
+void test_progress(const char *format, ...) {
+    if (test_failures()) test_stop();
+    char step[150];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(step, sizeof step, format, arguments);
+    va_end(arguments);
+    printf(TEST_PROGRESS_MARK "%s\n", step);
+    (void)fflush(stdout);
+}
+
 void test_stop(void) {
     _Exit(EXIT_FAILURE);
 }

@@ -41,6 +41,9 @@ void test_fail(test_place place, const char *format, ...);
 _Noreturn void test_stop(void);
 /* Failures so far, so that a long loop can stop at its first. */
 size_t test_failures(void);
+/* Names the step that a long loop has come to, for the report of a failure, a crash or a hang. It
+   starts the timeout afresh, and ends a case that has failed in the step before. */
+void test_progress(const char *format, ...);
 
 bool test_expect(test_place place, const char *source, bool holds);
 bool test_expect_status(test_place place, const char *source, int status, int wanted);

@@ -66,6 +66,12 @@ int test_run(rouse_task_fn task, void *arg);
 /* `count` in the run with one thread and a tenth of it in the others, for costly loops. */
 size_t test_scaled(size_t count);
 
+/* Whether $ROUSE_SOAK asks for the long form. */
+bool test_is_soak(void);
+
+/* The seed that $ROUSE_TEST_SEED asks to replay, or 0. */
+uint64_t test_replay_seed(void);
+
 /* Ends the case, on every back end, and has the summary give the reason. */
 _Noreturn void test_skip(const char *reason);
 

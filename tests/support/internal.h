@@ -7,6 +7,7 @@
 #include <uv.h>
 
 #define TEST_RUN_MARK "run on "
+#define TEST_PROGRESS_MARK "now at: "
 #define TEST_SKIP_MARK "skipped: "
 enum { TEST_EXIT_USAGE = 2, TEST_EXIT_SKIPPED = 77, TEST_EXIT_ABORTED = 86 };
 
@@ -30,8 +31,10 @@ typedef struct test_process test_process;
 struct test_process {
     void (*on_end)(test_process *process); /* may be NULL */
     test_child result;
-    bool summary_seen; /* Check's line for a run with no failure */
-    char line[64];     /* the start of the line that is being read */
+    bool summary_seen;  /* Check's line for a run with no failure */
+    char line[160];     /* the start of the line that is being read */
+    char progress[160]; /* the latest line from test_progress */
+    size_t line_start;  /* in the output */
     size_t output_size;
     char chunk[1024];
     int handles_open;

@@ -44,6 +44,7 @@ static void take_byte(test_process *process, char byte) {
     if (byte == '\r' || byte == '\0') return;
     if (process->output_size < sizeof process->result.output - 1)
         process->result.output[process->output_size++] = byte;
+    process->result.output[process->output_size] = '\0';
 
     size_t length = strlen(process->line);
     if (byte != '\n') {
@@ -52,8 +53,15 @@ static void take_byte(test_process *process, char byte) {
     }
     if (strncmp(process->line, "100%: Checks: ", strlen("100%: Checks: ")) == 0)
         process->summary_seen = true;
-    /* Each back end and thread count gets the whole timeout. */
-    if (strncmp(process->line, TEST_RUN_MARK, strlen(TEST_RUN_MARK)) == 0)
+    bool is_progress = strncmp(process->line, TEST_PROGRESS_MARK, strlen(TEST_PROGRESS_MARK)) == 0;
+    if (is_progress) {
+        memcpy(process->progress, process->line, sizeof process->progress);
+        process->output_size = process->line_start;
+        process->result.output[process->output_size] = '\0';
+    }
+    process->line_start = process->output_size;
+    /* Each back end, thread count and step gets the whole timeout. */
+    if (is_progress || strncmp(process->line, TEST_RUN_MARK, strlen(TEST_RUN_MARK)) == 0)
         uv_timer_start(&process->timer, on_timeout, timeout_ms(), 0);
     memset(process->line, 0, sizeof process->line);
 }

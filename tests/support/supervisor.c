@@ -45,6 +45,7 @@ static void report(const job *ended) {
     } else {
         ended->owner->failed++;
         report_failure(name, result);
+        if (*ended->process.progress) printf("      %s\n", ended->process.progress);
     }
     (void)fflush(stdout);
 }
