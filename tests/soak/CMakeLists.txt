@@ -6,7 +6,8 @@ endif()
 rouse_add_suite(soak NO_RUN SOURCES traffic.c conversation.c ../conformance/tls_fixtures.c
                 LIBRARIES rouse_openssl)
 target_include_directories(rouse_test_soak PRIVATE ../conformance)
-target_compile_definitions(rouse_test_soak PRIVATE SOAK_SANITIZED=$<BOOL:${ROUSE_SANITIZE}>)
+string(COMPARE NOTEQUAL "${ROUSE_SANITIZE}" "" sanitized)
+target_compile_definitions(rouse_test_soak PRIVATE SOAK_SANITIZED=${sanitized})
 
 if(WIN32)
   set(backends iocp)
