@@ -1,4 +1,4 @@
-# The echo server, the proxy and the line client as whole programs, against real peers.
+# The network examples as whole programs, against real peers.
 if(NOT CMAKE_HOST_SYSTEM_NAME STREQUAL "Linux" OR NOT TARGET rouse-repro)
   message(STATUS "The tests of the network examples need Linux and rouse-repro, and are left out")
   return()
@@ -27,7 +27,7 @@ function(add_example_tests group backend)
 endfunction()
 
 foreach(backend IN LISTS backends)
-  foreach(group Echo Proxy LineClient)
+  foreach(group Echo Proxy LineClient FetchHead)
     add_example_tests(${group} ${backend})
   endforeach()
 endforeach()

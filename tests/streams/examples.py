@@ -3,6 +3,7 @@
 import contextlib
 import random
 import re
+import signal
 import socket
 import struct
 import subprocess
@@ -126,6 +127,30 @@ class Echo(Case):
         for number, client in enumerate(clients):
             self.assertEqual(self.keep(client.makefile("rb")).read(), b"client %d" % number)
 
+    def interrupt_beside_a_client(self):
+        server, port = self.start("echo_server")
+        client = self.keep(connect(port))
+        client.sendall(b"1")
+        self.assertEqual(client.recv(1), b"1")
+        server.send_signal(signal.SIGINT)
+        with self.assertRaises(ConnectionError):
+            for _ in range(PATIENCE_S * 20):
+                connect(port).close()
+                time.sleep(0.05)
+        return server, client
+
+    def test_ctrl_c_refuses_new_clients_and_lets_the_others_finish(self):
+        server, client = self.interrupt_beside_a_client()
+        client.sendall(b"2")
+        client.shutdown(socket.SHUT_WR)
+        self.assertEqual(self.keep(client.makefile("rb")).read(), b"2")
+        self.assertEqual(server.wait(PATIENCE_S), 0)
+
+    def test_a_second_ctrl_c_does_not_wait(self):
+        server, _ = self.interrupt_beside_a_client()
+        server.send_signal(signal.SIGINT)
+        self.assertNotIn(server.wait(PATIENCE_S), (0, 1))
+
     def test_a_bad_address_is_named(self):
         result = run(example("echo_server"), "127.0.0.1:99999")
         self.assertEqual(result.returncode, 1)
@@ -210,6 +235,20 @@ class LineClient(Case):
 
     def test_a_bad_timeout_is_wrong_use(self):
         self.assertEqual(run(example("line_client"), "127.0.0.1:1", "5s").returncode, 2)
+
+
+class FetchHead(Case):
+    def test_prints_the_greeting(self):
+        listener, address = self.listen()
+        client = self.keep(running([*emulator, example("fetch_head"), address]))
+        self.keep(listener.accept()[0]).sendall(b"220 ready")
+        self.assertEqual((client.stdout.read(), client.wait()), (b"220 ready", 0))
+
+    def test_a_refusal_is_named(self):
+        address = f"127.0.0.1:{self.unused_port()}"
+        result = run(example("fetch_head"), address)
+        self.assertEqual((result.returncode, result.stdout), (1, b""))
+        self.assertIn(address.encode(), result.stderr)
 
 
 unittest.main(argv=[sys.argv[0], group], verbosity=2)
