@@ -36,8 +36,13 @@ const char *rouse_os_socket_inspect(os_socket *socket, intptr_t handle, os_socke
 }
 
 int rouse_os_socket_adopt(os_socket *socket) {
-    int error = rouse_native_adopt(rouse_socket_handle(socket));
-    if (!error)
-        rouse_socket_init(socket, rouse_socket_handle(socket), socket->kind, socket->family);
-    return error;
+    native_socket handle = rouse_socket_handle(socket);
+    int error = rouse_native_adopt(handle);
+    if (error) return error;
+    /* With it a close would block, or reset a whole stream. A listener would pass it on. */
+    const struct linger off = {0};
+    if (socket->kind != OS_DATAGRAM)
+        setsockopt(handle, SOL_SOCKET, SO_LINGER, (const char *)&off, sizeof off);
+    rouse_socket_init(socket, handle, socket->kind, socket->family);
+    return 0;
 }

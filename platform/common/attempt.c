@@ -5,8 +5,17 @@ static native_size chunk_size(const io_operation *operation) {
     return (native_size)(operation->size < SOCKET_CHUNK_SIZE ? operation->size : SOCKET_CHUNK_SIZE);
 }
 
+/* Linux reports a lost connection once, as whichever ICMP error it got last, and from then on a
+   recv gives 0. So on a stream every failure is final, but for those known to pass. */
+static int note_failure(os_socket *socket, int error) {
+    if (error == NATIVE_WOULD_BLOCK || error == NATIVE_INTERRUPTED) return error;
+    if (socket->kind != OS_STREAM || rouse_os_status(error) == ROUSE_ENOMEM) return error;
+    if (!socket->lost) socket->lost = error;
+    return socket->lost;
+}
+
 static int moved(io_operation *operation, ptrdiff_t result) {
-    if (result < 0) return rouse_socket_note(operation->socket, native_error());
+    if (result < 0) return note_failure(operation->socket, native_error());
     operation->transferred = (size_t)result;
     return 0;
 }

@@ -21,6 +21,9 @@ int rouse_os_status(int error) {
     case EADDRNOTAVAIL:
     case EAFNOSUPPORT: return ROUSE_EADDRNOTAVAIL;
     case ENETDOWN:
+#ifdef EHOSTDOWN /* not in POSIX, so a strict system hides it here */
+    case EHOSTDOWN:
+#endif
     case ENETUNREACH:
     case EHOSTUNREACH: return ROUSE_EUNREACHABLE;
     case ETIMEDOUT: return ROUSE_ETIMEDOUT;

@@ -12,7 +12,7 @@ if(WIN32)
   list(APPEND wrapped WSAIoctl)
   list(TRANSFORM wrapped PREPEND __imp_)
 else()
-  list(APPEND wrapped sendto)
+  list(APPEND wrapped sendto recv send)
 endif()
-rouse_add_suite(names SOURCES fake_system.c lookup.c race.c options.c WRAP ${wrapped}
+rouse_add_suite(names SOURCES fake_system.c lookup.c race.c options.c losses.c WRAP ${wrapped}
                 ENVIRONMENT "ROUSE_TEST_THREADS=1,2")

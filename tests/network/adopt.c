@@ -28,6 +28,31 @@ TASK_CASE(an_adopted_connection_is_a_stream_like_any_other) {
     test_socket_close(&listener);
 }
 
+static void make_every_close_reset(const test_socket *socket) {
+    const struct linger abortive = {.l_onoff = 1, .l_linger = 0};
+    REQUIRE(setsockopt((raw_socket)socket->handle, SOL_SOCKET, SO_LINGER,
+                       (const option_value *)&abortive, sizeof abortive) == 0);
+}
+
+/* With a time instead of 0, SO_LINGER would have a close block the whole thread. */
+TASK_CASE(adoption_switches_lingering_off) {
+    test_socket listening = test_socket_listen();
+    make_every_close_reset(&listening);
+    rouse_listener *listener;
+    REQUIRE_OK(rouse_listener_adopt(&listener, listening.handle));
+    for (int client_closes = 0; client_closes < 2; client_closes++) {
+        test_socket connected = test_socket_connect(listening.port);
+        make_every_close_reset(&connected);
+        test_pair pair;
+        REQUIRE_OK(rouse_tcp_adopt(&pair.client, connected.handle));
+        REQUIRE_OK(rouse_accept(listener, &pair.server));
+        test_close(client_closes ? &pair.client : &pair.server);
+        EXPECT_STATUS(test_read_status(client_closes ? pair.server : pair.client), ROUSE_EOF);
+        test_pair_close(&pair);
+    }
+    rouse_listener_close(listener);
+}
+
 TASK_CASE(an_adopted_listener_accepts) {
     test_socket listening = test_socket_listen();
     rouse_listener *listener;

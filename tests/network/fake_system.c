@@ -134,6 +134,20 @@ WRAP(ssize_t, sendto,
     errno = EAGAIN;
     return -1;
 }
+
+static bool fails_once(void) {
+    int error = atomic_exchange(&fake.next_error, 0);
+    if (error) errno = error;
+    return error != 0;
+}
+
+WRAP(ssize_t, recv, (int handle, void *buffer, size_t capacity, int flags)) {
+    return fails_once() ? -1 : REAL(recv)(handle, buffer, capacity, flags);
+}
+
+WRAP(ssize_t, send, (int handle, const void *data, size_t size, int flags)) {
+    return fails_once() ? -1 : REAL(send)(handle, data, size, flags);
+}
 #endif
 
 void fake_reset(const char *hosts) {

@@ -16,6 +16,7 @@ typedef struct {
     atomic_int kept_alive, idle_seconds, interval_seconds, probes;
     atomic_int icmp_reports_off;  /* by SIO_UDP_CONNRESET or SIO_UDP_NETRESET */
     atomic_bool send_buffer_full; /* for sendto, outside Windows */
+    atomic_int next_error;        /* the errno of the next send or recv alone, outside Windows */
 } fake_system;
 
 extern fake_system fake;
