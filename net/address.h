@@ -11,7 +11,7 @@ typedef struct {
     char name[HOST_NAME_SIZE]; /* for the resolver, in lower case; "" if it is not needed */
     uint16_t port;
     size_t count;
-    os_address addresses[ROUSE_RESOLVE_MAX];
+    os_address addresses[ROUSE_RESOLVE_LIMIT];
 } rouse_address_list;
 
 /* Reads `text`, and fills in the addresses unless that takes a lookup. It fails with ROUSE_EINVAL

@@ -60,7 +60,7 @@ static void put_ipv4_first(rouse_address_list *list) {
 
 /* An address that is in use is no reason to try the next: clients would reach the other server. */
 static int open_first(rouse_bound *bound, rouse_address_list *list, const rouse_bound_plan *plan) {
-    int errors[ROUSE_RESOLVE_MAX];
+    int errors[ROUSE_RESOLVE_LIMIT];
     if (!plan->connects) put_ipv4_first(list);
     for (size_t index = 0; index < list->count; index++) {
         errors[index] = open_at(bound, &list->addresses[index], plan);

@@ -57,8 +57,9 @@ int rouse_listener_port(const rouse_listener *listener) {
     return listener ? listener->bound.address.port : 0;
 }
 
-int rouse_listener_address(const rouse_listener *listener, rouse_address *address) {
-    return rouse_bound_address((const rouse_bound *)listener, "rouse_listener_address", address);
+int rouse_listener_local_address(const rouse_listener *listener, rouse_address *address) {
+    return rouse_bound_address((const rouse_bound *)listener, "rouse_listener_local_address",
+                               address);
 }
 
 void rouse_listener_close(rouse_listener *listener) {

@@ -18,7 +18,7 @@ enum { DEFAULT_MAX_CONNECTIONS = 10000 };
 /* Constant while connections run, so any thread may read it. */
 typedef struct {
     rouse_listener *listener;
-    rouse_handler_fn handler;
+    rouse_serve_fn handler;
     void *arg;
     rouse_serve_options options;
     rouse_semaphore *places;
@@ -143,7 +143,7 @@ static int configure(server *self, const rouse_serve_options *given, size_t give
     return 0;
 }
 
-int rouse_serve_sized(rouse_listener *listener, rouse_handler_fn handler, void *arg,
+int rouse_serve_sized(rouse_listener *listener, rouse_serve_fn handler, void *arg,
                       const rouse_serve_options *options, size_t options_size) {
     server self = {.listener = listener, .handler = handler, .arg = arg};
     int status = configure(&self, options, options_size);

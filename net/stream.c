@@ -159,7 +159,9 @@ int rouse_stream_try_write(rouse_stream *stream, const void *data, size_t size, 
     if (stream->closed || stream->shutdown) return ROUSE_ECLOSED;
     if (stream->broken) return ROUSE_EBROKEN;
     if (stream->writer.busy || !stream->kind->try_write) return ROUSE_EAGAIN;
-    return stream->kind->try_write(stream, data, size, count);
+    int status = stream->kind->try_write(stream, data, size, count);
+    if (!status) stream->cut_off = false;
+    return status;
 }
 
 static int shut_down(rouse_stream *stream, const stream_call *call) {
@@ -195,7 +197,8 @@ int rouse_finish(rouse_stream *stream) {
     if (!stream) return 0;
     int status = begin(stream, "rouse_finish");
     if (!status) {
-        stream->finishing = true;
+        for (rouse_stream *layer = stream; layer; layer = layer->transport)
+            layer->finishing = true;
         status = rouse_shutdown(stream);
     }
     if (!status) {

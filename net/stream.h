@@ -23,6 +23,9 @@ typedef struct {
     rouse_stream_writer try_write;
     int (*shutdown)(rouse_stream *stream);
     bool shutdown_can_wait;
+    /* Optional: the platform error that has ended the connection, or 0. It takes no data and never
+       waits, and may be outside a task. */
+    int (*find_loss)(rouse_stream *stream);
 
     /* Optional: makes the calls in progress return ROUSE_ECLOSED. Without it each call runs in a
        scope of its own, which a close cancels, so that it may wait on anything. */
@@ -57,6 +60,7 @@ struct rouse_stream {
 
     bool closed; /* by an abort or a close */
     bool resets, transport_closed, abandoned;
+    unsigned holds;
 };
 
 /* For zeroed memory. */
@@ -66,6 +70,18 @@ void rouse_stream_init(rouse_stream *stream, const rouse_stream_kind *kind);
    or the transport cannot), and a close whose caller has decided on the reset. */
 int rouse_stream_try_write(rouse_stream *stream, const void *data, size_t size, size_t *count);
 void rouse_stream_end(rouse_stream *stream, bool reset);
+
+/* For a call that is made of other calls: until it lets go, a close leaves the memory, so that the
+   next of those gives ROUSE_ECLOSED. The hold fails on another thread than the stream's. */
+int rouse_stream_hold(rouse_stream *stream, const char *call);
+void rouse_stream_let_go(rouse_stream *stream);
+
+/* The stream beneath all wrappers, or the first on the way there that is closed. */
+static inline rouse_stream *rouse_stream_innermost(rouse_stream *stream) {
+    while (!stream->closed && stream->transport)
+        stream = stream->transport;
+    return stream;
+}
 
 /* The rest is for the stream*.c files, not for kinds. */
 

@@ -18,7 +18,7 @@ static void finish_closing(rouse_stream *stream) {
         stream->transport_closed = true;
         stream->kind->close(stream, stream->resets);
     }
-    if (!stream->abandoned) return;
+    if (!stream->abandoned || stream->holds) return;
     rouse_resident_destroy(&stream->resident);
     free(stream->lookahead);
     stream->kind->destroy(stream);
@@ -26,6 +26,17 @@ static void finish_closing(rouse_stream *stream) {
 
 void rouse_stream_leave(rouse_stream *stream, rouse_stream_side *side) {
     side->busy = false;
+    if (stream->closed) finish_closing(stream);
+}
+
+int rouse_stream_hold(rouse_stream *stream, const char *call) {
+    int status = rouse_resident_claim(&stream->resident, call);
+    if (!status) stream->holds++;
+    return status;
+}
+
+void rouse_stream_let_go(rouse_stream *stream) {
+    stream->holds--;
     if (stream->closed) finish_closing(stream);
 }
 
@@ -88,7 +99,7 @@ int rouse_stream_hand_over(rouse_stream *stream) {
     int status = rouse_resident_claim(&stream->resident, call);
     if (status) return status;
     rouse_scheduler_read_mail(rouse_here); /* an abort must not arrive after it has left */
-    if (stream->reader.busy || stream->writer.busy)
+    if (stream->reader.busy || stream->writer.busy || stream->holds)
         return rouse_fail(ROUSE_EBUSY, "%s: a call is in progress on the stream", call);
     rouse_resident_release(&stream->resident);
     return 0;

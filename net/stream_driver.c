@@ -50,7 +50,8 @@ static int driven_write(rouse_stream *stream, const void *data, size_t size, siz
 
 static int driven_shutdown(rouse_stream *stream) {
     driven_stream *self = driven_of(stream);
-    return self->driver.shutdown ? self->driver.shutdown(self->state) : 0;
+    if (self->driver.shutdown) return self->driver.shutdown(self->state);
+    return stream->transport ? rouse_shutdown(stream->transport) : 0;
 }
 
 static void driven_close(rouse_stream *stream, bool reset) {
@@ -82,7 +83,7 @@ static int create(rouse_stream **stream, const rouse_stream_driver *given, size_
         .write_some = driver.write_some ? driven_write_some : NULL,
         .write = driver.write ? driven_write : NULL,
         .shutdown = driven_shutdown,
-        .shutdown_can_wait = driver.shutdown != NULL,
+        .shutdown_can_wait = driver.shutdown || (transport && transport->kind->shutdown_can_wait),
         .close = driven_close,
         .destroy = driven_destroy,
     };

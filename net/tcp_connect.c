@@ -10,7 +10,7 @@ static const char call[] = "rouse_tcp_connect";
 typedef struct {
     rouse_tcp_settings settings;
     rouse_address_list list;
-    int errors[ROUSE_RESOLVE_MAX];
+    int errors[ROUSE_RESOLVE_LIMIT];
     size_t started;
     rouse_stream *winner;
     rouse_scope *race;

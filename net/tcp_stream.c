@@ -51,6 +51,10 @@ static int tcp_shutdown(rouse_stream *stream) {
     return error ? fail(tcp_of(stream), "rouse_shutdown", error) : 0;
 }
 
+static int tcp_find_loss(rouse_stream *stream) {
+    return rouse_os_socket_find_loss(&tcp_of(stream)->endpoint.socket);
+}
+
 static void tcp_interrupt(rouse_stream *stream) {
     rouse_endpoint_interrupt(&tcp_of(stream)->endpoint);
 }
@@ -74,6 +78,7 @@ rouse_stream *rouse_tcp_stream_init(rouse_tcp_stream *tcp, const os_address *pee
         .write = tcp_write,
         .try_write = tcp_try_write,
         .shutdown = tcp_shutdown,
+        .find_loss = tcp_find_loss,
         .interrupt = tcp_interrupt,
         .move_out = tcp_move_out,
         .close = tcp_close,
@@ -112,8 +117,7 @@ static int find_address(rouse_stream *stream, rouse_address *address, const char
     if (!stream) return rouse_fail_null(call, "stream");
     int status = rouse_resident_claim(&stream->resident, call);
     if (status) return status;
-    while (!stream->closed && stream->transport)
-        stream = stream->transport;
+    stream = rouse_stream_innermost(stream);
     if (stream->closed) return rouse_fail_os(ROUSE_ECLOSED, "%s", call);
     if (stream->kind->read != tcp_read)
         return rouse_fail(ROUSE_ENOTSUP, "%s: there is no socket beneath this stream", call);

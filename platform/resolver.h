@@ -6,10 +6,10 @@
 #include "rouse/address.h"
 
 typedef struct {
-    int status;                              /* a portable one */
-    char reason[160];                        /* the system's words for a failure */
-    size_t count;                            /* at least 1 after a success */
-    os_address addresses[ROUSE_RESOLVE_MAX]; /* in the system's order, with port 0 */
+    int status;                                /* a portable one */
+    char reason[160];                          /* the system's words for a failure */
+    size_t count;                              /* at least 1 after a success */
+    os_address addresses[ROUSE_RESOLVE_LIMIT]; /* in the system's order, with port 0 */
 } os_answer;
 
 /* Blocks the thread for as long as the system likes. */

@@ -46,6 +46,9 @@ int rouse_os_socket_local_address(const os_socket *socket, os_address *address);
 int rouse_os_socket_peer_address(const os_socket *socket, os_address *address);
 int rouse_os_socket_shutdown(os_socket *socket);
 
+/* The error that has ended a stream's connection, or 0. It takes no data. */
+int rouse_os_socket_find_loss(os_socket *socket);
+
 /* Connects a datagram socket. */
 int rouse_os_socket_set_peer(os_socket *socket, const os_address *address);
 

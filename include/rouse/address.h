@@ -35,7 +35,7 @@ typedef struct {
 #define ROUSE_ADDRESS_TEXT_SIZE 72
 
 /** The most addresses that a name gives. Any more are dropped. */
-#define ROUSE_RESOLVE_MAX 64
+#define ROUSE_RESOLVE_LIMIT 64
 
 /** Writes `address` as "host:port", in a form that every call accepts, and returns `text`.
  *

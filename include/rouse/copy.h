@@ -1,6 +1,9 @@
 /** @file
  * Copying between streams of any kinds. Each direction holds at most 64 KiB, so a slow reader
  * slows the sender down and costs no memory.
+ *
+ * A copy is a call in progress on both streams. Another task may close either, and the copy then
+ * gives ROUSE_ECLOSED when it next uses that one.
  */
 #ifndef ROUSE_COPY_H
 #define ROUSE_COPY_H
@@ -24,8 +27,10 @@ ROUSE_API ROUSE_MUST_USE int rouse_copy(rouse_stream *from, rouse_stream *to, ui
  * caller closes both streams in every case.
  *
  * If nothing is read or written in either direction for `idle_timeout`, the result is
- * ROUSE_EDEADLINE; INT64_MAX is no limit. A reset shows only when its stream is next read or
- * written, so this is also what ends the wait for a silent peer whose partner has gone.
+ * ROUSE_EDEADLINE; INT64_MAX is no limit.
+ *
+ * A stream is not being read once it has ended, nor while the other takes no more. If there is a
+ * socket beneath it, its reset, abort or close then shows within two seconds of the last progress.
  *
  * `from_left` and `from_right`, which may be NULL, are the bytes copied from each stream. */
 ROUSE_API ROUSE_MUST_USE int rouse_copy_both_ways(rouse_stream *left, rouse_stream *right,

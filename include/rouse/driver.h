@@ -27,7 +27,8 @@ typedef struct {
     /** Writes from 1 to `size` bytes. If it gives ROUSE_ECANCELED it must have written nothing.
      * Without it, rouse_write_some gives ROUSE_ENOTSUP. */
     int (*write_some)(void *state, const void *data, size_t size, size_t *count);
-    /** Tells the peer that no more will come. Without it, a shutdown only ends writing. */
+    /** Tells the peer that no more will come. Without it the transport, if there is one, is shut
+     * down. */
     int (*shutdown)(void *state);
     /** Ends the connection and frees `state`, without waiting. With `reset` the peer must not see
      * an orderly end. It is called once, after rouse_abort or rouse_close, as soon as no other

@@ -12,7 +12,8 @@ ROUSE_BEGIN_DECLS
  *
  * Each direction holds `capacity` bytes, 64 KiB if that is 0, and a writer waits for room. With a
  * capacity of 1 every read gives a single byte. The ends behave as TCP does on Linux: a close with
- * unread input resets, and the bytes that came before a reset are delivered.
+ * unread input resets, and the bytes that came before a reset are delivered. But a write to an end
+ * that has closed is refused at once, where TCP accepts the first.
  *
  * No wait on a pair involves the OS. So the virtual clock jumps at once, and two ends that wait
  * for each other end the run with ROUSE_EDEADLOCK. An end may be handed over to another thread of

@@ -15,7 +15,7 @@ ROUSE_BEGIN_DECLS
  * When it returns, the stream is ended for it: by rouse_finish after 0, and by a reset after any
  * other status, ROUSE_EOF included. It may close the stream sooner, itself or by closing a stream
  * that has taken it over, as one of TLS does. It must not keep the stream past its return. */
-typedef int (*rouse_handler_fn)(rouse_stream *stream, void *arg);
+typedef int (*rouse_serve_fn)(rouse_stream *stream, void *arg);
 
 /** How to serve. Zero means the default. The struct grows only at its end. */
 typedef struct {
@@ -45,7 +45,7 @@ enum {
 
 /** rouse_serve for callers that cannot use an inline function. `options_size` is their
  * `sizeof(rouse_serve_options)`, by which a program keeps working as the struct grows. */
-ROUSE_API ROUSE_MUST_USE int rouse_serve_sized(rouse_listener *listener, rouse_handler_fn handler,
+ROUSE_API ROUSE_MUST_USE int rouse_serve_sized(rouse_listener *listener, rouse_serve_fn handler,
                                                void *arg, const rouse_serve_options *options,
                                                size_t options_size);
 
@@ -59,7 +59,7 @@ ROUSE_API ROUSE_MUST_USE int rouse_serve_sized(rouse_listener *listener, rouse_h
  * the last has ended. Those that outlast the grace period are cancelled and their connections
  * reset. The result is then ROUSE_EDEADLINE after `options->stop`, and ROUSE_ECANCELED after
  * rouse_scope_stop, as after any cancel from outside. */
-ROUSE_MUST_USE static inline int rouse_serve(rouse_listener *listener, rouse_handler_fn handler,
+ROUSE_MUST_USE static inline int rouse_serve(rouse_listener *listener, rouse_serve_fn handler,
                                              void *arg, const rouse_serve_options *options) {
     return rouse_serve_sized(listener, handler, arg, options, sizeof *options);
 }

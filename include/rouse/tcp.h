@@ -74,16 +74,17 @@ ROUSE_MUST_USE static inline int rouse_tcp_listen_with(rouse_listener **listener
  * overlapped I/O, as those from `socket` and `accept` do. It never waits.
  *
  * On success the socket is the stream's, and gets the settings that rouse's own have: it does not
- * block, children do not inherit it, and TCP_NODELAY is on. After a failure it is still open and
- * the caller's. Any other kind of handle, a Unix-domain socket too, gives ROUSE_EINVAL. */
+ * block, children do not inherit it, TCP_NODELAY is on and SO_LINGER off. After a failure it is
+ * still open and the caller's. Any other kind of handle, a Unix-domain socket too, gives
+ * ROUSE_EINVAL. */
 ROUSE_API ROUSE_MUST_USE int rouse_tcp_adopt(rouse_stream **stream, intptr_t socket);
 
 /** rouse_tcp_adopt for a socket that is listening. */
 ROUSE_API ROUSE_MUST_USE int rouse_listener_adopt(rouse_listener **listener, intptr_t socket);
 
 /** The address that the listener has. */
-ROUSE_API ROUSE_MUST_USE int rouse_listener_address(const rouse_listener *listener,
-                                                    rouse_address *address);
+ROUSE_API ROUSE_MUST_USE int rouse_listener_local_address(const rouse_listener *listener,
+                                                          rouse_address *address);
 
 /** The port that the listener has. */
 ROUSE_API int rouse_listener_port(const rouse_listener *listener);

@@ -3,6 +3,7 @@
  *
  * The calls and rules of stream.h apply unchanged, with these additions:
  * - An end without the peer's close_notify gives ROUSE_ETRUNCATED, never ROUSE_EOF.
+ *   So does a TLS 1.2 server's end after its client's shutdown: see ROUSE_TLS_TRUST_HALF_CLOSE.
  * - rouse_shutdown can wait, so a cancelled scope refuses it. rouse_close never waits, and so sends
  *   close_notify only if there is room for it.
  * - A TLS 1.3 server sends session tickets, and closing with those unread resets the connection.
@@ -43,7 +44,7 @@ typedef struct {
     /** Application protocols, the preferred one first, between commas: "h2,http/1.1". A server
      * refuses a client that offers some but none of these. */
     const char *alpn;
-    /** ROUSE_TLS_INSECURE and ROUSE_TLS_STRICT_END, or 0. */
+    /** ROUSE_TLS_INSECURE and ROUSE_TLS_TRUST_HALF_CLOSE, or 0. */
     size_t flags;
 } rouse_tls_options;
 
@@ -51,11 +52,11 @@ typedef struct {
 enum {
     /** A client accepts any certificate, so anyone on the path can pose as the server. */
     ROUSE_TLS_INSECURE = 1,
-    /** A TLS 1.2 peer may answer rouse_shutdown by dropping the rest of its reply and closing,
-     * which looks just like a whole reply. By default a client's read gives ROUSE_ETRUNCATED for
-     * that end only if no byte of a reply came. With this flag every TLS 1.2 end that follows
-     * this side's shutdown gives it, after the bytes that did come. */
-    ROUSE_TLS_STRICT_END = 2
+    /** A TLS 1.2 server may answer rouse_shutdown by dropping the rest of its reply and closing,
+     * which looks just like a whole reply. So a client's read gives ROUSE_ETRUNCATED for that end,
+     * after the bytes that did come. With this flag, which is for servers that are known to go on
+     * after a half-close, it gives ROUSE_EOF. */
+    ROUSE_TLS_TRUST_HALF_CLOSE = 2
 };
 
 /** rouse_tls_context_create for callers that cannot use an inline function. `options_size` is

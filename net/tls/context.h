@@ -11,7 +11,7 @@ struct rouse_tls_context {
     SSL_CTX *native;
     BIO_METHOD *buffers_method;
     rouse_tls_role role;
-    bool strict_end;
+    bool trusts_half_close;
     unsigned char *alpn; /* as on the wire: each name after its length */
     unsigned alpn_size;
 };

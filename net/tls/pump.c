@@ -99,6 +99,8 @@ static int receive_in_turn(tls_session *session) {
 
 int rouse_tls_receive(tls_session *session, const char *call) {
     rouse_tls_send_now(session);
+    /* A user's context may lack SSL_MODE_AUTO_RETRY, and then OpenSSL asks before it has to. */
+    if (session->buffers.input.start < session->buffers.input.end) return 0;
     if (session->receiving.taken) return await_turn(&session->receiving);
     if (!rouse_tls_buffers_renew_input(&session->buffers))
         return rouse_fail(ROUSE_ENOMEM, "%s: no memory for TLS input", call);

@@ -25,9 +25,8 @@ typedef struct {
     tls_turn receiving, sending;
     rouse_scope *receive_scope; /* around the read of the transport, while there is one */
     tls_reason failure;         /* once it has a status, OpenSSL must not be called again */
-    bool has_read, has_written;
-    bool shut_down_first; /* close_notify went out before the peer's was seen */
-    bool cannot_resume;   /* the transport has no rouse_write_some */
+    bool shut_down_first;       /* close_notify went out before the peer's was seen */
+    bool cannot_resume;         /* the transport has no rouse_write_some */
     char *alpn;
     char peer[128]; /* for details */
 } tls_session;

@@ -67,17 +67,18 @@ static int unseal(tls_session *session, char *buffer, size_t capacity, size_t *c
     return 0;
 }
 
+/* On the wire, a reply that a TLS 1.2 server gave up looks just like a whole one. */
 static int judge_end(const tls_session *session) {
-    bool may_be_cut = session->shut_down_first && SSL_version(session->ssl) < TLS1_3_VERSION &&
-                      !session->stream.finishing;
-    bool lacks_reply = !SSL_is_server(session->ssl) && session->has_written && !session->has_read;
-    if (!may_be_cut || !(lacks_reply || session->context->strict_end))
+    bool may_be_cut = session->shut_down_first && !SSL_is_server(session->ssl) &&
+                      SSL_version(session->ssl) < TLS1_3_VERSION;
+    if (!may_be_cut || session->stream.finishing || session->context->trusts_half_close)
         return rouse_fail(ROUSE_EOF, "rouse_read: TLS with %s: the peer ended the stream",
                           session->peer);
     return rouse_fail(ROUSE_ETRUNCATED,
-                      "rouse_read: TLS with %s: the peer answered our shutdown by closing, and "
-                      "under TLS 1.2 it may have dropped %s reply",
-                      session->peer, lacks_reply ? "its" : "the rest of its");
+                      "rouse_read: TLS with %s: the server closed after our shutdown, and under "
+                      "TLS 1.2 it may have dropped the rest of its reply (if it never does, set "
+                      "ROUSE_TLS_TRUST_HALF_CLOSE)",
+                      session->peer);
 }
 
 static int tls_read(rouse_stream *stream, void *buffer, size_t capacity, size_t *count) {
@@ -86,7 +87,6 @@ static int tls_read(rouse_stream *stream, void *buffer, size_t capacity, size_t 
     while (!session->failure.status) {
         int status = unseal(session, buffer, capacity, count);
         if (!status) {
-            session->has_read = true;
             rouse_tls_send_now(session);
             return 0;
         }
@@ -98,7 +98,6 @@ static int tls_read(rouse_stream *stream, void *buffer, size_t capacity, size_t 
 
 /* For a settled session. Then OpenSSL needs no input, and output always has room. */
 static int seal(tls_session *session, const void *data, size_t size, size_t *count) {
-    session->has_written = true;
     if (SSL_write_ex(prepare(session), data, size < BATCH_BYTES ? size : BATCH_BYTES, count))
         return 0;
     if (rouse_tls_classify(session, 0) != session->failure.status)

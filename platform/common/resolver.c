@@ -3,7 +3,7 @@
 #include "platform/common/sockets.h"
 
 static void collect(const struct addrinfo *entry, os_answer *answer) {
-    for (; entry && answer->count < ROUSE_RESOLVE_MAX; entry = entry->ai_next)
+    for (; entry && answer->count < ROUSE_RESOLVE_LIMIT; entry = entry->ai_next)
         if (entry->ai_family == AF_INET || entry->ai_family == AF_INET6)
             rouse_address_from_native((const void *)entry->ai_addr,
                                       &answer->addresses[answer->count++]);

@@ -124,6 +124,11 @@ int rouse_os_socket_shutdown(os_socket *socket) {
     return rouse_socket_note(socket, error);
 }
 
+int rouse_os_socket_find_loss(os_socket *socket) {
+    if (!socket->lost) socket->lost = native_pending_error(rouse_socket_handle(socket));
+    return socket->lost;
+}
+
 void rouse_os_socket_close(os_socket *socket, bool reset) {
     native_socket handle = rouse_socket_handle(socket);
     if (reset) {

@@ -1,7 +1,6 @@
 #include "native.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <stdio.h>
 
 #include "platform/error.h"

@@ -7,6 +7,7 @@
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/socket.h>
@@ -40,6 +41,16 @@ static inline void native_close(native_socket handle) {
 static inline int native_hidden_reset(native_socket handle) {
     (void)handle;
     return 0;
+}
+
+/* Takes the error that the next send would meet. SO_ERROR alone would also give a passing one. */
+static inline int native_pending_error(native_socket handle) {
+    struct pollfd state = {.fd = handle, .events = POLLIN};
+    int error = 0;
+    socklen_t size = sizeof error;
+    if (poll(&state, 1, 0) > 0 && state.revents & (POLLERR | POLLHUP))
+        getsockopt(handle, SOL_SOCKET, SO_ERROR, &error, &size);
+    return error;
 }
 
 /* These two give a non-blocking socket that child processes do not inherit. */

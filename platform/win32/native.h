@@ -38,6 +38,10 @@ static inline int native_hidden_reset(native_socket handle) {
     return WSAPoll(&state, 1, 0) > 0 && (state.revents & POLLERR) ? WSAECONNRESET : 0;
 }
 
+static inline int native_pending_error(native_socket handle) {
+    return native_hidden_reset(handle);
+}
+
 int rouse_native_open(int family, int type, native_socket *handle);
 int rouse_native_accept(native_socket listener, native_socket *handle, struct sockaddr *peer,
                         socklen_t peer_size);

@@ -18,12 +18,23 @@ static int run_proxy(void *arg) {
     return 0;
 }
 
-static void start_proxy(proxy *self, test_pair (*connect)(void), rouse_duration idle_timeout) {
-    *self = (proxy){.near = connect(), .far = connect(), .idle_timeout = idle_timeout};
+static void start_between(proxy *self, test_pair near, test_pair far, rouse_duration idle_timeout) {
+    *self = (proxy){.near = near, .far = far, .idle_timeout = idle_timeout};
     self->client = self->near.client;
     self->server = self->far.server;
     self->scope = test_scope();
     REQUIRE_OK(rouse_spawn(self->scope, run_proxy, self));
+}
+
+static void start_proxy(proxy *self, test_pair (*connect)(void), rouse_duration idle_timeout) {
+    start_between(self, connect(), connect(), idle_timeout);
+}
+
+/* Takes `pair` over, and joins it to TCP. With `flipped` it is the proxy's right side. */
+static void start_beside_tcp(proxy *self, test_pair *pair, bool flipped) {
+    test_pair tcp = test_tcp_pair();
+    start_between(self, flipped ? tcp : *pair, flipped ? *pair : tcp, INT64_MAX);
+    pair->client = pair->server = NULL;
 }
 
 static int join_proxy(proxy *self) {
@@ -63,62 +74,127 @@ TASK_CASE(a_copy_counts_its_bytes_and_leaves_its_target_open) {
     test_pair_close(&target);
 }
 
-TASK_CASE(a_half_close_passes_through_either_way_and_the_reply_comes_back) {
-    for (int flipped = 0; flipped < 2; flipped++) {
-        proxy through;
-        start_proxy(&through, test_tcp_pair, INT64_MAX);
-        rouse_stream *asker = flipped ? through.server : through.client;
-        rouse_stream *answerer = flipped ? through.client : through.server;
-        EXPECT_OK(test_write_text(asker, "request"));
-        EXPECT_OK(rouse_shutdown(asker));
-        EXPECT_READ(answerer, "request");
-        EXPECT_STATUS(test_read_status(answerer), ROUSE_EOF);
-        EXPECT_OK(test_write_text(answerer, "reply"));
-        EXPECT_READ(asker, "reply");
-        EXPECT_OK(rouse_shutdown(answerer));
-        EXPECT_STATUS(test_read_status(asker), ROUSE_EOF);
-        EXPECT_OK(join_proxy(&through));
-        EXPECT_EQ(through.from_client, flipped ? 5 : 7);
-        EXPECT_EQ(through.from_server, flipped ? 7 : 5);
-        close_proxy(&through);
-    }
-}
-
-TASK_CASE(a_reset_passes_through_either_way) {
-    for (int flipped = 0; flipped < 2; flipped++) {
-        proxy through;
-        start_proxy(&through, test_tcp_pair, INT64_MAX);
-        rouse_stream *quitter = flipped ? through.server : through.client;
-        rouse_stream *other = flipped ? through.client : through.server;
-        EXPECT_OK(test_write_text(quitter, "part"));
-        EXPECT_READ(other, "part");
-        rouse_abort(quitter);
-        EXPECT_STATUS(test_read_status(other), ROUSE_ECONNRESET);
-        EXPECT_STATUS(join_proxy(&through), ROUSE_ECONNRESET);
-        close_proxy(&through);
-    }
-}
-
-TASK_CASE(a_reset_after_the_opposite_half_close_passes_through) {
+static void check_half_close(test_pair *pair, bool flipped) {
     proxy through;
-    start_proxy(&through, test_tcp_pair, INT64_MAX);
+    start_beside_tcp(&through, pair, flipped);
+    EXPECT_OK(test_write_text(through.client, "request"));
+    EXPECT_OK(rouse_shutdown(through.client));
+    EXPECT_READ(through.server, "request");
+    EXPECT_STATUS(test_read_status(through.server), ROUSE_EOF);
+    EXPECT_OK(test_write_text(through.server, "reply"));
+    EXPECT_READ(through.client, "reply");
+    EXPECT_OK(rouse_shutdown(through.server));
+    EXPECT_STATUS(test_read_status(through.client), ROUSE_EOF);
+    EXPECT_OK(join_proxy(&through));
+    EXPECT_EQ(through.from_client, 7);
+    EXPECT_EQ(through.from_server, 5);
+    close_proxy(&through);
+}
+
+STREAM_CASE(a_half_close_passes_out_of_a_stream_and_the_reply_comes_back) {
+    check_half_close(pair, false);
+}
+
+STREAM_CASE(a_half_close_passes_into_a_stream_and_the_reply_comes_back) {
+    check_half_close(pair, true);
+}
+
+STREAM_CASE(a_reset_passes_out_of_a_stream) {
+    proxy through;
+    start_beside_tcp(&through, pair, false);
+    EXPECT_OK(test_write_text(through.client, "part"));
+    EXPECT_READ(through.server, "part");
+    rouse_abort(through.client);
+    EXPECT_STATUS(test_read_status(through.server), ROUSE_ECONNRESET);
+    EXPECT_CUT_OFF(&through.near, join_proxy(&through));
+    close_proxy(&through);
+}
+
+STREAM_CASE(a_reset_after_the_opposite_half_close_passes_into_a_stream) {
+    proxy through;
+    start_beside_tcp(&through, pair, false);
     EXPECT_OK(rouse_shutdown(through.client));
     EXPECT_STATUS(test_read_status(through.server), ROUSE_EOF);
     EXPECT_OK(test_write_text(through.server, "half a reply"));
     rouse_abort(through.server);
-    EXPECT_STATUS(test_drain(through.client, NULL), ROUSE_ECONNRESET);
+    EXPECT_CUT_OFF(&through.near, test_drain(through.client, NULL));
     EXPECT_STATUS(join_proxy(&through), ROUSE_ECONNRESET);
     close_proxy(&through);
 }
 
-TASK_CASE(a_cancelled_two_way_copy_resets_both_peers) {
+STREAM_CASE(a_cancelled_two_way_copy_resets_both_peers) {
     proxy through;
-    start_proxy(&through, test_tcp_pair, INT64_MAX);
+    start_beside_tcp(&through, pair, false);
     test_settle();
     rouse_scope_cancel(through.scope);
     EXPECT_STATUS(join_proxy(&through), ROUSE_ECANCELED);
-    EXPECT_STATUS(test_read_status(through.client), ROUSE_ECONNRESET);
+    EXPECT_CUT_OFF(&through.near, test_read_status(through.client));
     EXPECT_STATUS(test_read_status(through.server), ROUSE_ECONNRESET);
+    close_proxy(&through);
+}
+
+STREAM_CASE(a_close_wakes_a_two_way_copy) {
+    proxy through;
+    start_beside_tcp(&through, pair, false);
+    test_settle();
+    test_close(&through.near.server);
+    EXPECT_STATUS(join_proxy(&through), ROUSE_ECLOSED);
+    EXPECT_STATUS(test_read_status(through.server), ROUSE_ECONNRESET);
+    close_proxy(&through);
+}
+
+static int copy_one_way(void *arg) {
+    proxy *self = arg;
+    return rouse_copy(self->near.server, self->far.client, NULL);
+}
+
+TASK_CASE(a_copy_outlives_the_close_of_its_target) {
+    proxy through = {.near = test_tcp_pair(), .far = test_tcp_pair()};
+    rouse_scope *scope = test_scope();
+    REQUIRE_OK(rouse_spawn(scope, copy_one_way, &through));
+    test_settle();
+    EXPECT_STATUS(rouse_stream_hand_over(through.far.client), ROUSE_EBUSY);
+    test_close(&through.far.client);
+    EXPECT_OK(test_write_text(through.near.client, "late"));
+    EXPECT_STATUS(rouse_scope_close(scope, 0), ROUSE_ECLOSED);
+    close_proxy(&through);
+}
+
+/* In the next three, nothing reads or writes the stream that is lost. */
+
+static void start_half_closed(proxy *through) {
+    start_proxy(through, test_tcp_pair, INT64_MAX);
+    EXPECT_OK(rouse_shutdown(through->client));
+    EXPECT_STATUS(test_read_status(through->server), ROUSE_EOF);
+    EXPECT_OK(rouse_sleep(ROUSE_SEC(5)));
+    EXPECT_OK(test_write_text(through->server, "a half-close alone ends nothing"));
+    EXPECT_READ(through->client, "a half-close alone ends nothing");
+}
+
+VIRTUAL_CASE(a_reset_after_a_half_close_reaches_a_silent_peer) {
+    proxy through;
+    start_half_closed(&through);
+    rouse_abort(through.client);
+    EXPECT_STATUS(join_proxy(&through), ROUSE_ECONNRESET);
+    close_proxy(&through);
+}
+
+VIRTUAL_CASE(an_abort_after_a_half_close_ends_a_two_way_copy) {
+    proxy through;
+    start_half_closed(&through);
+    rouse_abort(through.near.server);
+    EXPECT_STATUS(join_proxy(&through), ROUSE_ECLOSED);
+    close_proxy(&through);
+}
+
+VIRTUAL_CASE(a_reset_reaches_a_peer_that_has_stopped_reading) {
+    proxy through;
+    start_between(&through, test_tcp_pair(), narrow_pair(), INT64_MAX);
+    EXPECT_OK(test_write_text(through.client, "more than fits"));
+    EXPECT_OK(rouse_wait_readable(through.server));
+    rouse_abort(through.client);
+    EXPECT_STATUS(join_proxy(&through), ROUSE_ECONNRESET);
+    EXPECT_STATUS(test_drain(through.server, NULL), ROUSE_ECONNRESET);
     close_proxy(&through);
 }
 

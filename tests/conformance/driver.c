@@ -28,6 +28,19 @@ STREAM_KIND(user_defined) {
     *pair = wrapped_pair();
 }
 
+TASK_CASE(a_driver_without_a_shutdown_has_its_transport_shut_down) {
+    const rouse_stream_driver driver = {.read = pass_read, .write_some = pass_write_some};
+    test_pair pair = test_tcp_pair();
+    REQUIRE_OK(rouse_stream_create(&pair.client, &driver, pair.client, pair.client));
+    rouse_scope *scope = test_scope_cancelled();
+    EXPECT_OK(rouse_shutdown(pair.client));
+    EXPECT_OK(rouse_scope_close(scope, 0));
+    EXPECT_STATUS(test_read_status(pair.server), ROUSE_EOF);
+    EXPECT_OK(test_write_text(pair.server, "reply"));
+    EXPECT_READ(pair.client, "reply");
+    test_pair_close(&pair);
+}
+
 static int greet_and_close(void *stream) {
     int status = test_write_text(stream, "moved");
     rouse_close(stream);

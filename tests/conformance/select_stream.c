@@ -22,6 +22,26 @@ STREAM_CASE(a_stream_arm_is_chosen_for_data_or_the_end_and_reads_nothing) {
     rouse_channel_destroy(channel);
 }
 
+static void expect_the_stream_arm(rouse_stream *stream) {
+    const rouse_arm arms[] = {rouse_arm_off(), rouse_arm_readable(stream)};
+    size_t chosen;
+    EXPECT_OK(rouse_select(arms, 2, &chosen));
+    EXPECT_EQ(chosen, 1);
+}
+
+/* The socket is empty each time: the bytes are inside TLS, and then in the lookahead. */
+STREAM_CASE(a_stream_arm_is_chosen_for_bytes_that_the_stream_already_holds) {
+    char data[8];
+    size_t count;
+    EXPECT_OK(test_write_text(pair->server, "xone\ntwo"));
+    EXPECT_OK(rouse_read(pair->client, data, 1, &count));
+    expect_the_stream_arm(pair->client);
+    EXPECT_OK(rouse_read_until(pair->client, "\n", 1, data, sizeof data, &count));
+    EXPECT_BYTES(data, count, "one\n");
+    expect_the_stream_arm(pair->client);
+    EXPECT_READ(pair->client, "two");
+}
+
 /* With the yield, the channel is empty when a select begins and ready as soon as it parks. */
 static int send_and_yield(void *channel) {
     int status = 0;

@@ -75,7 +75,7 @@ class Nginx(Case):
                     self.assertTrue(self.content.startswith(result.stdout))
                     if result.returncode or result.stdout != self.content:
                         self.expect(result, 1)
-                        self.assertRegex(result.stderr, b"without close_notify|rouse_read: conn")
+                        self.assertRegex(result.stderr, b"close_notify|TLS 1.2|rouse_read: conn")
 
     def test_bad_certificates_are_refused_with_the_reason(self):
         for reason in "expired", "self-signed", "mismatch":

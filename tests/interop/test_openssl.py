@@ -30,7 +30,10 @@ class OpenSsl(Case):
                     wait_for_listener(server, port)
                     result = run("example-tls_client", address_of(port), "desserts", self.authority,
                                  self.certificates.user, backend=backend)
-                    self.expect(result, 0)
+                    if version == "-tls1_2":  # where no end after a half-close is sure to be whole
+                        self.expect(result, 1, stderr=b"under TLS 1.2")
+                    else:
+                        self.expect(result, 0)
                     self.assertEqual(result.stdout.rstrip(), b"stressed")
 
     def s_client(self, port, version, *arguments):

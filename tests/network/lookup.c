@@ -33,7 +33,7 @@ TASK_CASE(listening_on_a_name_prefers_ipv4) {
     rouse_address address;
     char text[ROUSE_ADDRESS_TEXT_SIZE];
     REQUIRE_OK(rouse_tcp_listen(&listener, "server.test:0"));
-    EXPECT_OK(rouse_listener_address(listener, &address));
+    EXPECT_OK(rouse_listener_local_address(listener, &address));
     EXPECT_TEXT(rouse_address_format(&address, text),
                 at_port("127.0.0.2", rouse_listener_port(listener)));
     rouse_listener_close(listener);
@@ -156,7 +156,7 @@ TASK_CASE(addresses_past_the_limit_are_dropped) {
     rouse_address found[100];
     size_t count;
     EXPECT_OK(rouse_resolve("many.test:7", found, COUNT_OF(found), &count));
-    EXPECT_EQ(count, ROUSE_RESOLVE_MAX);
+    EXPECT_EQ(count, ROUSE_RESOLVE_LIMIT);
 }
 
 static int resolve_task(void *address) {

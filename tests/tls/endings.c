@@ -28,10 +28,9 @@ static void expect_reply(plain_peer peer, size_t flags, const char *reply, int e
 TASK_CASE(a_reply_comes_after_a_half_close) {
     plain_peer peer = {.script = reply_after_the_end, .version = TLS1_3_VERSION};
     expect_reply(peer, 0, "reply", ROUSE_EOF);
-    expect_reply(peer, ROUSE_TLS_STRICT_END, "reply", ROUSE_EOF);
     peer.version = TLS1_2_VERSION;
-    expect_reply(peer, 0, "reply", ROUSE_EOF);
-    expect_reply(peer, ROUSE_TLS_STRICT_END, "reply", ROUSE_ETRUNCATED);
+    expect_reply(peer, ROUSE_TLS_TRUST_HALF_CLOSE, "reply", ROUSE_EOF);
+    expect_reply(peer, 0, "reply", ROUSE_ETRUNCATED);
 }
 
 TASK_CASE(a_tls_1_2_peer_that_closes_instead_of_replying_is_an_error) {
@@ -39,6 +38,34 @@ TASK_CASE(a_tls_1_2_peer_that_closes_instead_of_replying_is_an_error) {
     expect_reply(peer, 0, "", ROUSE_ETRUNCATED);
     peer.version = TLS1_3_VERSION;
     expect_reply(peer, 0, "", ROUSE_EOF);
+}
+
+static void cut_the_reply_short(plain_peer *peer) {
+    plain_peer_send(peer, "the first half");
+    answer_the_end_by_closing(peer);
+}
+
+TASK_CASE(a_reply_that_a_tls_1_2_peer_cuts_short_is_an_error) {
+    plain_peer peer = {.script = cut_the_reply_short, .version = TLS1_2_VERSION};
+    expect_reply(peer, 0, "the first half", ROUSE_ETRUNCATED);
+}
+
+static int read_transport(void *transport, void *buffer, size_t capacity, size_t *count) {
+    return rouse_read(transport, buffer, capacity, count);
+}
+
+static int shut_transport_down(void *transport) {
+    return rouse_shutdown(transport);
+}
+
+TASK_CASE(finish_accepts_the_end_of_tls_1_2_through_a_wrapper) {
+    const rouse_stream_driver driver = {.read = read_transport, .shutdown = shut_transport_down};
+    plain_peer peer = {.script = answer_the_end_by_closing, .version = TLS1_2_VERSION};
+    rouse_stream *stream = plain_peer_connect(&peer, 0);
+    EXPECT_OK(test_write_text(stream, "upload"));
+    REQUIRE_OK(rouse_stream_create(&stream, &driver, stream, stream));
+    EXPECT_OK(rouse_finish(stream));
+    plain_peer_join(&peer);
 }
 
 static void read_late(plain_peer *peer) {
@@ -133,5 +160,56 @@ TASK_CASE(a_shutdown_waits_for_room_under_the_deadline_and_can_be_tried_again) {
     EXPECT_STATUS(reader.status, ROUSE_EOF);
     EXPECT_EQ(reader.total, total);
     test_pair_close(&pair);
+    test_tls_free(&tls);
+}
+
+/* The pipe lacks room for the whole of close_notify. The server makes some, and a read sends it. */
+TASK_CASE(an_interrupted_shutdown_works_again_after_a_read_has_sent_close_notify) {
+    test_tls tls = test_tls_make(TLS1_3_VERSION);
+    test_pair pair;
+    REQUIRE_OK(rouse_stream_pair(&pair.client, &pair.server, 32));
+    pair = test_tls_over(&tls, pair);
+    test_call reader;
+    rouse_scope *scope = test_scope();
+    test_start_read(scope, &reader, pair.client);
+    EXPECT_OK(rouse_scope_close(scope, test_write_text(pair.server, "1")));
+    EXPECT_OK(test_write_text(pair.client, "x"));
+    scope = test_scope();
+    REQUIRE_OK(rouse_spawn(scope, shut_transport_down, pair.client));
+    test_settle();
+    rouse_scope_cancel(scope);
+    EXPECT_OK(rouse_scope_close(scope, 0));
+
+    EXPECT_READ(pair.server, "x");
+    EXPECT_OK(test_write_text(pair.server, "2"));
+    EXPECT_READ(pair.client, "2");
+    EXPECT_OK(rouse_shutdown(pair.client));
+    EXPECT_STATUS(test_read_status(pair.server), ROUSE_EOF);
+    test_pair_close(&pair);
+    test_tls_free(&tls);
+}
+
+static int copy_both_ways(void *arg) {
+    const test_pair *sides = arg;
+    return rouse_copy_both_ways(sides->client, sides->server, INT64_MAX, NULL, NULL);
+}
+
+VIRTUAL_CASE(a_copy_to_a_slow_reader_survives_the_reset_that_answers_close_notify) {
+    test_tls tls = test_tls_make(TLS1_3_VERSION);
+    test_pair near, far = test_tls_over(&tls, test_tcp_pair());
+    REQUIRE_OK(rouse_stream_pair(&near.client, &near.server, 4));
+    test_pair sides = {near.server, far.client, 0};
+    rouse_scope *scope = test_scope();
+    REQUIRE_OK(rouse_spawn(scope, copy_both_ways, &sides));
+    EXPECT_OK(test_write_text(far.server, "more than fits"));
+    test_close(&far.server);
+    EXPECT_OK(rouse_wait_readable(near.client));
+    EXPECT_OK(rouse_shutdown(near.client));
+    EXPECT_OK(rouse_sleep(ROUSE_SEC(10)));
+    EXPECT_READ(near.client, "more than fits");
+    EXPECT_STATUS(test_read_status(near.client), ROUSE_EOF);
+    EXPECT_OK(rouse_scope_close(scope, 0));
+    test_pair_close(&near);
+    test_pair_close(&far);
     test_tls_free(&tls);
 }

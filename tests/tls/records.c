@@ -191,6 +191,20 @@ TASK_CASE(a_reader_sends_the_record_that_an_interrupted_write_some_left) {
     test_tls_free(&tls);
 }
 
+/* Without this mode OpenSSL asks for input after each ticket, though it has some left. */
+TASK_CASE(input_survives_a_context_that_lacks_auto_retry) {
+    test_tls tls = test_tls_make(TLS1_3_VERSION);
+    SSL_CTX_clear_mode(rouse_tls_context_native(tls.client), SSL_MODE_AUTO_RETRY);
+    test_pair pair;
+    REQUIRE_OK(rouse_stream_pair(&pair.client, &pair.server, 0));
+    pair = test_tls_over(&tls, pair);
+    EXPECT_OK(test_write_text(pair.server, "after the tickets"));
+    test_close(&pair.server);
+    EXPECT_READ(pair.client, "after the tickets");
+    test_pair_close(&pair);
+    test_tls_free(&tls);
+}
+
 static void ask_to_renegotiate(plain_peer *peer) {
     EXPECT(SSL_renegotiate(peer->ssl) && SSL_do_handshake(peer->ssl) == 1);
     EXPECT(!plain_peer_drain(peer));
