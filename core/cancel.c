@@ -89,6 +89,7 @@ void rouse_scope_mark_cut_short(rouse_scope *scope) {
         if (scope->cut_short && scope->marked_at == now) return;
         scope->cut_short = true;
         scope->marked_at = now;
+        if (scope->is_race) return; /* its close decides */
     }
 }
 

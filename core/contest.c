@@ -1,6 +1,7 @@
 #include "core/contest.h"
 
 #include "core/pattern.h"
+#include "core/scope.h"
 
 int rouse_contest_prepare(const char *call, rouse_job *job, size_t index, size_t job_size) {
     job->outcome = ROUSE_JOB_NOT_RUN;
@@ -9,6 +10,10 @@ int rouse_contest_prepare(const char *call, rouse_job *job, size_t index, size_t
     rouse_job known;
     int status = rouse_options_copy(call, &known, sizeof known, job, job_size);
     return status ? status : rouse_pattern_check_task(call, "job", index, job->fn, job->thread);
+}
+
+int rouse_contest_open(rouse_contest *contest, rouse_instant deadline) {
+    return rouse_scope_begin(contest->call, &contest->scope, SCOPE_RACE, deadline.ns, NULL);
 }
 
 static void record_success(rouse_contest *contest, rouse_job *job) {

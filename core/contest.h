@@ -34,6 +34,8 @@ struct rouse_contest {
 /* Checks a job's description, and marks it as not run. */
 int rouse_contest_prepare(const char *call, rouse_job *job, size_t index, size_t job_size);
 
+int rouse_contest_open(rouse_contest *contest, rouse_instant deadline);
+
 int rouse_contest_enter(rouse_contest *contest, rouse_job *job);
 
 /* Lets the contest bear one more failure, unless it is lost already. */

@@ -139,7 +139,7 @@ int rouse_hedge_sized(rouse_hedger *hedger, rouse_job *first, rouse_job *duplica
     rouse_entrant entrants[2];
     rouse_contest contest = {.call = "rouse_hedge", .entrants = entrants, .needed = 1};
     int status = check_call(contest.call, hedger, first, duplicate, job_size);
-    if (!status) status = rouse_scope_open(&contest.scope, rouse_never(), NULL);
+    if (!status) status = rouse_contest_open(&contest, rouse_never());
     if (status) return status;
 
     rouse_duration delay = count_call(hedger);

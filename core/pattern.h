@@ -1,4 +1,4 @@
-/* What policies, retry, hedging, budgets and supervisors share. They open, spawn, wait and cancel
+/* What policies, retry, hedging, budgets and supervisors share. They spawn, wait, cancel and close
  * through public calls alone, so none can break a rule of scopes. `call` is the public name, for
  * details. */
 #ifndef ROUSE_CORE_PATTERN_H

@@ -33,7 +33,7 @@ static int hold(rouse_contest *contest, job_array jobs, rouse_instant deadline) 
     atomic_init(&contest->spare_failures, (ptrdiff_t)spare);
     contest->entrants = calloc(jobs.count, sizeof *contest->entrants);
     if (!contest->entrants) return rouse_fail(ROUSE_ENOMEM, "%s: out of memory", contest->call);
-    status = rouse_scope_open(&contest->scope, deadline, NULL);
+    status = rouse_contest_open(contest, deadline);
     if (!status) {
         for (size_t index = 0; index < jobs.count && !status; index++)
             status = rouse_contest_enter(contest, job_at(jobs, index));

@@ -3,12 +3,13 @@
 #include "rouse/stop.h"
 
 /* The lower bits are one for each rouse_cause. */
-enum { REQUEST_DEADLINE = 1 << 8, REQUEST_STOP = 1 << 9 };
+enum { REQUEST_DEADLINE = 1 << 8, REQUEST_STOP = 1 << 9, REQUEST_LATE = 1 << 10 };
 
 void rouse_scope_on_request(rouse_scheduler *scheduler, rouse_mail *mail) {
     (void)scheduler;
     rouse_scope *scope = ROUSE_CONTAINER(mail, rouse_scope, request.mail);
     unsigned bits = rouse_request_take(&scope->request);
+    if (bits & REQUEST_LATE) rouse_scope_notice_time(scope, rouse_now().ns);
     if (bits & 1U << ROUSE_CAUSE_TOKEN) rouse_scope_cancel_here(scope, ROUSE_CAUSE_TOKEN);
     if (bits & 1U << ROUSE_CAUSE_CANCEL) rouse_scope_cancel_here(scope, ROUSE_CAUSE_CANCEL);
     if (bits & REQUEST_DEADLINE)
@@ -28,12 +29,22 @@ static bool is_here(rouse_scope *scope) {
     return true;
 }
 
+/* A child on another thread may meet a deadline before its scope does. A cancel that it makes on
+   its way out must not pass for the first cause. */
+static bool has_timed_out(const rouse_outpost *outpost) {
+    return outpost && outpost->scope.cause && outpost->scope.deadline_ns <= rouse_now().ns;
+}
+
 void rouse_scope_cancel_from(rouse_scope *inner, rouse_scope *target, rouse_cause cause) {
-    if (target->scheduler == rouse_here)
+    rouse_outpost *outpost = inner ? inner->outpost : NULL;
+    unsigned late = has_timed_out(outpost) ? REQUEST_LATE : 0;
+    if (target->scheduler == rouse_here) {
+        if (late) rouse_scope_notice_time(target, rouse_now().ns);
         rouse_scope_cancel_here(target, cause);
-    else
-        rouse_scope_request_cancel(target, cause);
-    if (inner && inner->outpost) rouse_outpost_foresee(inner->outpost, target, cause);
+    } else {
+        rouse_request_post(target->scheduler, &target->request, 1U << cause | late);
+    }
+    if (outpost) rouse_outpost_foresee(outpost, target, cause);
 }
 
 void rouse_scope_cancel(rouse_scope *scope) {

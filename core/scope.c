@@ -84,6 +84,7 @@ int rouse_scope_begin(const char *call, rouse_scope **scope, rouse_scope_kind ki
     opened->is_shield = kind == SCOPE_SHIELD;
     opened->is_stoppable = kind == SCOPE_STOPPABLE;
     opened->is_unstoppable = kind == SCOPE_UNSTOPPABLE;
+    opened->is_race = kind == SCOPE_RACE;
     opened->own_deadline_ns = opened->deadline_ns = deadline_ns;
     opened->token = token;
     *scope = *link_to(opened) = task->scope = opened;

@@ -23,7 +23,7 @@ struct rouse_scope {
     rouse_waiter *joiner;
 
     rouse_cause cause; /* non-zero once it is cancelled */
-    bool is_shield, is_stoppable, is_unstoppable;
+    bool is_shield, is_stoppable, is_unstoppable, is_race;
     bool under_run; /* rouse_scope_run will close it */
     bool closing, stopping, cut_short;
     uint64_t marked_at; /* the scheduler's outer_cancels when cut_short was last passed up */
@@ -68,7 +68,15 @@ static inline bool rouse_scope_is_outpost(const rouse_scope *scope) {
 
 /* scope.c: opening and closing. */
 
-typedef enum { SCOPE_PLAIN, SCOPE_SHIELD, SCOPE_STOPPABLE, SCOPE_UNSTOPPABLE } rouse_scope_kind;
+typedef enum {
+    SCOPE_PLAIN,
+    SCOPE_SHIELD,
+    SCOPE_STOPPABLE,
+    SCOPE_UNSTOPPABLE,
+    /* Inside a call that has a result as soon as it cancels this scope. What that cancel cuts short
+       is then no work of the caller's, so the close gives 0 and marks no outer scope. */
+    SCOPE_RACE
+} rouse_scope_kind;
 
 int rouse_scope_begin(const char *call, rouse_scope **scope, rouse_scope_kind kind,
                       int64_t deadline_ns, rouse_token *token);
@@ -99,7 +107,7 @@ void rouse_scope_notice_time(rouse_scope *scope, int64_t now_ns);
 /* Reads the mail and the clock. True if the scope is then cancelled. */
 bool rouse_scope_catch_up(rouse_scope *scope);
 
-/* Marks the cancelled scopes from this one up to the nearest shield. */
+/* Marks the cancelled scopes from this one up to the nearest shield or race. */
 void rouse_scope_mark_cut_short(rouse_scope *scope);
 
 /* 0, or ROUSE_ECANCELED for a call to return. */

@@ -8,8 +8,7 @@
 #include "core/channel.h"
 #include "core/detail.h"
 #include "core/random.h"
-#include "core/scheduler.h"
-#include "rouse/scope.h"
+#include "core/scope.h"
 
 enum { ARM_OFF, ARM_SEND, ARM_RECEIVE, ARM_EVENT, ARM_WAIT };
 enum { STACK_SLOTS = 8 };
@@ -150,7 +149,7 @@ static int run_wait_arm(void *arg) {
    is how a back end that answers only through its queue shows that a stream was ready. */
 static int park_beside_wait_arms(selection *self) {
     rouse_scope *scope;
-    int status = rouse_scope_open(&scope, rouse_never(), NULL);
+    int status = rouse_scope_begin("rouse_select", &scope, SCOPE_RACE, ROUSE_NEVER_NS, NULL);
     if (status) return status;
     for (size_t turn = 0; turn < self->count && !status; turn++) {
         size_t index = arm_at(self, turn);
@@ -160,8 +159,10 @@ static int park_beside_wait_arms(selection *self) {
     if (!status) status = rouse_yield();
     if (!status) status = self->returned == ROUSE_NO_ARM ? park_in_lines(self) : ROUSE_EAGAIN;
     rouse_scope_cancel(scope);
+    /* An arm that went has won, even against a cancel that came before this task woke. */
+    if (status != ROUSE_ECANCELED) scope->cause = ROUSE_CAUSE_CANCEL;
     int verdict = rouse_scope_close(scope, 0);
-    return verdict && status == ROUSE_EAGAIN ? verdict : status;
+    return verdict ? verdict : status;
 }
 
 static int wait_in_rounds(selection *self) {

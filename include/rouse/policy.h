@@ -6,8 +6,8 @@
  *
  * After a status of 0 the caller owns what the ROUSE_JOB_KEPT jobs made, and after any other status
  * nothing: every other success has been passed to its `release`. A result that was reached is kept
- * even if a cancel came meanwhile. If too few jobs succeed, the status is the first of these that
- * applies:
+ * even if a cancel came meanwhile, and the losers that it cancelled do not count as work cut short
+ * in the caller's scope. If too few jobs succeed, the status is the first of these that applies:
  * - that of the first job to fail, with its name and detail, if failures alone ruled success out;
  * - ROUSE_ECANCELED, if an enclosing scope is cancelled;
  * - ROUSE_EDEADLINE, for the call's own `deadline`.

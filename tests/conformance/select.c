@@ -192,3 +192,32 @@ PLAIN_CASE(a_select_names_its_bad_arm) {
     EXPECT_STATUS(rouse_try_select(arms + 2, 1, &chosen), ROUSE_EINVAL);
     EXPECT_STATUS(rouse_select(arms + 2, 1, &chosen), ROUSE_EMISUSE);
 }
+
+typedef struct {
+    rouse_channel *channel;
+    rouse_scope *scope;
+    bool sends;
+} last_moment;
+
+static int expire_the_selects_scope(void *arg) {
+    last_moment *self = arg;
+    EXPECT_OK(rouse_sleep(ROUSE_SEC(1)));
+    if (self->sends) EXPECT_OK(test_put(self->channel, 7));
+    rouse_scope_set_deadline(self->scope, rouse_now());
+    return 0;
+}
+
+VIRTUAL_CASE(the_wait_arms_that_lost_do_not_count_as_work_cut_short) {
+    for (int sends = 0; sends < 2; sends++) {
+        last_moment self = {test_channel(0), test_scope(), sends};
+        test_sleeper loser = {.duration = TEST_LONG};
+        int item;
+        size_t chosen;
+        rouse_arm arms[] = {rouse_arm_recv(self.channel, &item),
+                            rouse_arm_wait(test_sleeper_task, &loser)};
+        EXPECT_OK(rouse_spawn(self.scope, expire_the_selects_scope, &self));
+        EXPECT_STATUS(rouse_select(arms, 2, &chosen), sends ? 0 : ROUSE_ECANCELED);
+        EXPECT_STATUS(rouse_scope_close(self.scope, 0), sends ? 0 : ROUSE_EDEADLINE);
+        rouse_channel_destroy(self.channel);
+    }
+}

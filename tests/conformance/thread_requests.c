@@ -134,3 +134,23 @@ PLAIN_CASE(a_straggler_hook_may_act_on_a_scope_while_the_stragglers_end) {
     EXPECT_OK(test_run_on(2, name_two_stragglers, &self));
     EXPECT_EQ(atomic_load(&self.step), 2);
 }
+
+static int end_the_scope_on_the_way_out(void *arg) {
+    meeting *self = arg;
+    int status = rouse_sleep(TEST_LONG);
+    rouse_scope_cancel(self->scope);
+    atomic_store(&self->step, 1);
+    return status;
+}
+
+static int hear_of_the_deadline_last(void *arg) {
+    meeting *self = arg;
+    self->scope = test_scope_within(TEST_SOON);
+    test_spawn_away(self->scope, end_the_scope_on_the_way_out, self);
+    block_until(self, 1);
+    return rouse_scope_close(self->scope, 0);
+}
+
+PLAIN_CASE(a_cancel_from_a_child_that_timed_out_does_not_hide_the_deadline) {
+    EXPECT_STATUS(test_run_on(2, hear_of_the_deadline_last, &(meeting){0}), ROUSE_EDEADLINE);
+}

@@ -256,3 +256,31 @@ TASK_CASE(jobs_that_race_on_many_threads_leave_exactly_the_quorum_kept) {
         EXPECT_EQ(released, COUNT * 2 / 3 - NEEDED);
     }
 }
+
+static int tidy_up_slowly(void *arg) {
+    (void)arg;
+    EXPECT_STATUS(rouse_sleep(TEST_LONG), ROUSE_ECANCELED);
+    EXPECT_OK(sleep_stubbornly(ROUSE_SEC(5)));
+    return ROUSE_ECANCELED;
+}
+
+VIRTUAL_CASE(a_result_stays_whole_when_the_outer_deadline_passes_while_a_loser_ends) {
+    script quick = {.duration = ROUSE_MS(10)};
+    rouse_job jobs[] = {script_job(&quick), {.fn = tidy_up_slowly}};
+    rouse_scope *scope = test_scope_within(ROUSE_SEC(1));
+    EXPECT_OK(rouse_any(jobs, 2, rouse_never(), NULL));
+    EXPECT(rouse_is_cancelled());
+    EXPECT_OK(rouse_scope_close(scope, 0));
+}
+
+static int pass_a_cancel_off_as_success(void *arg) {
+    (void)arg;
+    EXPECT_STATUS(rouse_sleep(TEST_LONG), ROUSE_ECANCELED);
+    return 0;
+}
+
+VIRTUAL_CASE(a_success_that_the_outer_deadline_cut_short_shows_at_that_scopes_close) {
+    rouse_scope *scope = test_scope_within(ROUSE_SEC(1));
+    EXPECT_OK(rouse_all(&(rouse_job){.fn = pass_a_cancel_off_as_success}, 1, rouse_never()));
+    EXPECT_STATUS(rouse_scope_close(scope, 0), ROUSE_EDEADLINE);
+}
