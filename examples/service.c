@@ -1,5 +1,5 @@
 /* A service of three components that start in order and stop in reverse. One supervises a worker
- * that fails twice. A timer stands in for the operator, on the virtual clock. */
+ * that fails twice. It stops on Ctrl-C or after 10 s, which the virtual clock skips. */
 #include <rouse.h>
 
 #include <stdio.h>
@@ -45,9 +45,18 @@ static int run_workers(rouse_startup *startup, void *arg) {
     return rouse_supervise(workers, 1, &options);
 }
 
-static int stop_later(void *scope) {
-    int status = rouse_sleep(ROUSE_SEC(10));
-    if (!status) rouse_scope_stop(scope, ROUSE_SEC(30));
+/* The token is on a scope of its own: on the service's it would cancel all at once. */
+static int stop_when_told(void *service) {
+    rouse_token *token;
+    rouse_signal_watch *watch = NULL;
+    rouse_scope *waiting;
+    int status = rouse_token_create(&token);
+    if (!status) status = rouse_signal_watch_start(&watch, token);
+    if (!status) status = rouse_scope_open(&waiting, rouse_never(), token);
+    if (!status) status = rouse_scope_close(waiting, rouse_sleep(ROUSE_SEC(10)));
+    if (!status) rouse_scope_stop(service, ROUSE_SEC(30));
+    rouse_signal_watch_stop(watch);
+    rouse_token_destroy(token);
     return status;
 }
 
@@ -57,8 +66,10 @@ static int run_service(rouse_scope *scope, void *batches) {
         {.name = "workers", .fn = run_workers, .arg = batches, .grace = ROUSE_SEC(10)},
         {.name = "listener", .fn = serve},
     };
-    int status = rouse_spawn(scope, stop_later, scope);
-    return status ? status : rouse_components_run(components, 3);
+    int status = rouse_spawn(scope, stop_when_told, scope);
+    if (!status) status = rouse_components_run(components, 3);
+    rouse_scope_cancel(scope); /* a component may have ended it, with nobody telling */
+    return status;
 }
 
 static int start(void *arg) {

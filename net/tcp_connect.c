@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "core/detail.h"
+#include "core/scope.h"
 #include "net/address.h"
 #include "net/tcp.h"
 
@@ -73,7 +74,6 @@ static int give_head_start(connector *self) {
 
 static int start_attempts(rouse_scope *race, void *arg) {
     connector *self = arg;
-    self->race = race;
     int status = 0;
     for (size_t index = 0; !status && index < self->list.count; index++) {
         if (index) status = give_head_start(self);
@@ -84,8 +84,10 @@ static int start_attempts(rouse_scope *race, void *arg) {
 
 /* Loopback answers at once, so "localhost" is spared the tasks of a race. */
 static int connect_any(connector *self) {
-    if (*self->list.name && self->list.count > 1)
-        return rouse_scope_run(start_attempts, self, rouse_never(), NULL);
+    if (*self->list.name && self->list.count > 1) {
+        int status = rouse_scope_begin(call, &self->race, SCOPE_RACE, ROUSE_NEVER_NS, NULL);
+        return status ? status : rouse_scope_run_body(self->race, start_attempts, self);
+    }
     while (!self->winner && self->started < self->list.count) {
         int status = rouse_call_begin(call);
         if (status || try_next_address(self) == ROUSE_ECANCELED) return ROUSE_ECANCELED;
