@@ -2,6 +2,9 @@
 #include "platform/libuv/loop.h"
 
 #include <stdlib.h>
+#ifndef _WIN32
+#include <unistd.h>
+#endif
 
 #include "platform/clock.h"
 #include "platform/common/readiness.h"
@@ -52,10 +55,27 @@ static int open_handles(libuv_backend *self, uv_loop_t *loop) {
     return 0;
 }
 
+#ifdef _WIN32
+#define open_loop uv_loop_init
+#else
+/* Short of descriptors, libuv aborts if it cannot make the pipe that it keeps for the process, and
+   older versions leak the loop's own descriptor. The first takes no more than two pipes' worth. */
+static int open_loop(uv_loop_t *loop) {
+    int spare[4] = {-1, -1, -1, -1};
+    int error = uv_pipe(spare, 0, 0);
+    if (!error) error = uv_pipe(spare + 2, 0, 0);
+    for (size_t index = 0; index < 4 && spare[index] >= 0; index++)
+        close(spare[index]);
+    if (!error) error = uv_loop_init(loop);
+    if (error && uv_backend_fd(loop) > 0) close(uv_backend_fd(loop));
+    return error;
+}
+#endif
+
 static int backend_create(io_backend **backend) {
     libuv_backend *self = calloc(1, sizeof *self);
     if (!self) return ROUSE_ENOMEM;
-    int error = uv_loop_init(&self->own_loop);
+    int error = open_loop(&self->own_loop);
     if (!error) {
         error = open_handles(self, &self->own_loop);
         if (error) uv_loop_close(&self->own_loop);

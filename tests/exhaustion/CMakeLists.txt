@@ -1,0 +1,16 @@
+rouse_add_suite(exhaustion ARGUMENTS --jobs 4 SOURCES caps.c clients.c descriptors.c line_server.c
+                memory.c nesting.c overflow.c process.c)
+target_compile_definitions(rouse_test_exhaustion PRIVATE TEST_SANITIZED=$<BOOL:${ROUSE_SANITIZE}>)
+if(TARGET rouse_repro_objects)
+  target_compile_definitions(rouse_test_exhaustion PRIVATE TEST_HAS_REPRO)
+  target_link_libraries(rouse_test_exhaustion PRIVATE rouse_repro_objects)
+endif()
+
+if(CMAKE_CROSSCOMPILING OR ROUSE_SANITIZE)
+  message(STATUS "The test of C++ exceptions runs in plain native builds, and is left out")
+  return()
+endif()
+enable_language(CXX)
+add_library(rouse_exceptions_tasks OBJECT exceptions_tasks.cpp)
+target_link_libraries(rouse_exceptions_tasks PRIVATE rouse::rouse)
+rouse_add_suite(exceptions SOURCES exceptions.c LIBRARIES rouse_exceptions_tasks)
