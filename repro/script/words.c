@@ -64,7 +64,10 @@ void words_take(struct words *words, char word[WORD_SIZE]) {
     skip_blanks(words);
     for (; words->at < words->line_end && !blank_length(words); words->at++) {
         if (*words->at == '#' || (*words->at == '"' && length)) break;
-        if (length < WORD_SIZE - 1) word[length++] = (char)tolower((unsigned char)*words->at);
+        if (length < WORD_SIZE - 1)
+            word[length++] = (char)tolower((unsigned char)*words->at);
+        else /* so that the start of a long number does not pass for the whole */
+            memset(word + length - 3, '.', 3);
     }
     word[length] = '\0';
 }
