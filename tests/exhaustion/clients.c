@@ -3,23 +3,25 @@
 #include "line_server.h"
 #include "sync.h"
 
+#include <uv.h>
+
 /* Wine's server goes through all of its sockets for each call. */
 #ifdef _WIN32
-enum { CROWD = 300, STORM = 200 };
+enum { CROWD = 300, STORM = 100 };
 #else
 enum { CROWD = TEST_CROWD, STORM = 2000 };
 #endif
 enum { BATCH = 100, ROUND_TRIPS = 300 };
 
-static test_socket connect_to_parent(void) {
-    const char *port = getenv("LINE_SERVER_PORT");
+static test_socket connect_to(const char *port_variable) {
+    const char *port = getenv(port_variable);
     REQUIRE(port);
     return test_socket_connect((int)strtol(port, NULL, 10));
 }
 
 /* Connections are accepted in order, so once a new one is served the backlog is empty. */
 static void expect_newcomer_served(void) {
-    test_socket newcomer = connect_to_parent();
+    test_socket newcomer = connect_to("SERVER_PORT");
     expect_echo(&newcomer);
     test_socket_reset(&newcomer);
 }
@@ -29,9 +31,10 @@ static void expect_newcomer_served(void) {
 CHILD_PROCESS(crowds_a_server) {
     static test_socket crowd[CROWD];
     allow_descriptors(CROWD + BATCH);
-    test_socket control = connect_to_parent();
+    REQUIRE(uv_default_loop()); /* which starts Winsock */
+    test_socket control = connect_to("SERVER_PORT");
     for (size_t i = 0; i < CROWD; i++) {
-        crowd[i] = connect_to_parent();
+        crowd[i] = connect_to("SERVER_PORT");
         if (i % BATCH == 0) expect_newcomer_served();
     }
     /* Every other one drips a line, and the good client is answered before any line is whole. */
@@ -42,7 +45,7 @@ CHILD_PROCESS(crowds_a_server) {
         }
         if (*byte != 'b') continue;
         expect_newcomer_served();
-        test_socket pause = test_socket_connect((int)strtol(getenv("PAUSE_PORT"), NULL, 10));
+        test_socket pause = connect_to("PAUSE_PORT");
         (void)test_socket_drain(&pause, NULL);
         test_socket_close(&pause);
     }
@@ -95,7 +98,7 @@ TASK_CASE(ten_thousand_idle_or_dripping_clients_do_not_delay_a_good_one) {
 
     /* The crowd holds still, with its lines half sent, while its connection to `pauses` is open. */
     test_server pauses = test_listen();
-    publish_port("LINE_SERVER_PORT", server.place.port);
+    publish_port("SERVER_PORT", server.place.port);
     publish_port("PAUSE_PORT", pauses.port);
     rouse_scope *scope = test_scope();
     REQUIRE_OK(rouse_spawn(scope, run_crowd_on_a_thread, NULL));

@@ -3,6 +3,13 @@
 
 enum { DEPTH = 10000, SMALL_STACK = 64 * 1024 };
 
+/* Wine takes longer over each fiber the more there are. */
+#ifdef _WIN32
+enum { LINKS = 1000 };
+#else
+enum { LINKS = TEST_CROWD };
+#endif
+
 static rouse_scope *scopes[DEPTH];
 
 /* Each with a deadline of its own, earlier than those around it. */
@@ -71,7 +78,7 @@ typedef struct chain {
 
 static int descend(void *arg) {
     chain *self = arg;
-    if (self->depth == TEST_CROWD) return self->at_bottom(self);
+    if (self->depth == LINKS) return self->at_bottom(self);
     rouse_scope *scope = test_scope();
     if (self->depth++ == 0) self->top = scope;
     /* The chain changes thread at every tenth link. */
@@ -84,7 +91,7 @@ static int descend(void *arg) {
 static void run_chain(int (*at_bottom)(chain *), size_t threads, int wanted) {
     chain links = {.at_bottom = at_bottom};
     run_on_small_stacks(descend, &links, threads, wanted);
-    EXPECT_EQ(links.unwound, TEST_CROWD);
+    EXPECT_EQ(links.unwound, LINKS);
 }
 
 static void note_depth(const rouse_node *node, void *arg) {
@@ -94,7 +101,7 @@ static void note_depth(const rouse_node *node, void *arg) {
 
 static int dump_and_time_out(chain *self) {
     EXPECT_OK(rouse_dump(note_depth, self));
-    EXPECT_EQ(self->deepest_node, 2 * TEST_CROWD);
+    EXPECT_EQ(self->deepest_node, 2 * LINKS);
     rouse_scope_set_deadline(self->top, rouse_after(ROUSE_MS(1)));
     return rouse_sleep(TEST_LONG);
 }

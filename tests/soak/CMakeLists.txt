@@ -22,7 +22,7 @@ endif()
 foreach(backend IN LISTS backends)
   add_test(NAME traffic.${backend} COMMAND rouse_test_soak
            --case traffic/every_byte_arrives_and_nothing_piles_up)
-  set_tests_properties(traffic.${backend} PROPERTIES LABELS soak TIMEOUT 1200
+  set_tests_properties(traffic.${backend} PROPERTIES LABELS soak
                        ENVIRONMENT "ROUSE_BACKEND=${backend};ROUSE_TEST_THREADS=2"
                        PASS_REGULAR_EXPRESSION "100%: Checks: 1," FAIL_REGULAR_EXPRESSION "Sanitizer")
 endforeach()

@@ -133,13 +133,15 @@ static int send_all(void *arg) {
     char data[CHUNK_MAX];
     uint64_t random = self->plan.seed + 1 + self->side;
     size_t total = (size_t)self->plan.sizes[self->side];
+    rouse_instant due = rouse_now();
     int status = 0;
     for (size_t sent = 0, count = 0; !status && sent < total; sent += count) {
         size_t size = draw_chunk(self, &random);
         if (size > total - sent) size = total - sent;
         test_fill_pattern(data, size, pattern_start(&self->plan, self->side) + sent);
         status = write_somehow(self, data, size, &count, &random);
-        if (!status && self->plan.pause) status = rouse_sleep(self->plan.pause);
+        if (count) due.ns += self->plan.pause;
+        if (!status && self->plan.pause) status = rouse_sleep(due.ns - rouse_now().ns);
         if (!status && !draw(&random, 8)) status = rouse_sleep(draw_delay(&random));
         if (count) rouse_scope_set_deadline(self->watchdog, rouse_after(PATIENCE));
     }

@@ -24,7 +24,7 @@ typedef struct {
     uint64_t seed;
     uint64_t sizes[2];    /* of what each side sends */
     uint64_t strike_at;   /* bytes that the victim has read */
-    rouse_duration pause; /* after each write */
+    rouse_duration pause; /* from one write to the next */
     uint32_t disturbance;
     uint32_t victim;
 } plan;

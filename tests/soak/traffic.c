@@ -151,28 +151,28 @@ static void report(soak *self) {
            (double)(test_cpu_time() - self->cpu_at_start) / 1e9);
 }
 
-static uint64_t setting(const char *name, uint64_t otherwise) {
-    const char *text = getenv(name);
-    if (!text || !*text) return otherwise;
+static rouse_duration long_duration(void) {
+    const char *text = getenv("ROUSE_SOAK_SECONDS");
+    if (!text || !*text) return ROUSE_SEC(LONG_SECONDS);
     char *end;
-    uint64_t value = strtoull(text, &end, 10);
-    if (!*end) return value;
-    FAIL("%s must be a whole number, not \"%s\"", name, text);
+    long seconds = strtol(text, &end, 10);
+    if (!*end && seconds > 0 && seconds <= INT32_MAX) return ROUSE_SEC(seconds);
+    FAIL("ROUSE_SOAK_SECONDS must be a whole number of 1 or more, not \"%s\"", text);
     test_stop();
 }
 
 PLAIN_CASE(every_byte_arrives_and_nothing_piles_up) {
     /* The harness may call again to tell a leak from first use. The quick form shows that. */
     static const char *soaked_backend;
-    bool is_long = setting("ROUSE_SOAK", 0) && soaked_backend != test_backend();
+    bool is_long = test_is_soak() && soaked_backend != test_backend();
     soaked_backend = test_backend();
-    uint64_t seconds = is_long ? setting("ROUSE_SOAK_SECONDS", LONG_SECONDS) : 0;
-    uint64_t seed = setting("ROUSE_TEST_SEED", is_long ? uv_hrtime() % 1000000000 : 1);
+    uint64_t seed = test_replay_seed();
+    if (!seed) seed = 1 + (is_long ? uv_hrtime() % 1000000000 : 0);
     printf("ROUSE_TEST_SEED=%llu\n", (unsigned long long)seed);
     (void)fflush(stdout);
 
     test_tls older = test_tls_make(TLS1_2_VERSION), newer = test_tls_make(TLS1_3_VERSION);
-    soak self = {.duration = ROUSE_SEC((int64_t)seconds),
+    soak self = {.duration = is_long ? long_duration() : 0,
                  .random = seed,
                  .services = {{.name = "TCP"},
                               {.name = "TLS 1.2", .contexts = {older.client, older.server}},

@@ -1,5 +1,6 @@
 # Races of send, cancel, close and deadline. ROUSE_SOAK gives their number.
 rouse_add_suite(races SOURCES races.c)
+set_tests_properties(races PROPERTIES LABELS soak)
 
 if(ROUSE_WITH_LIBUV)
   rouse_add_suite(guest SOURCES guest.c ENVIRONMENT ROUSE_BACKEND=libuv ROUSE_TEST_THREADS=1,2)
