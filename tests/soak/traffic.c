@@ -172,6 +172,9 @@ PLAIN_CASE(every_byte_arrives_and_nothing_piles_up) {
     (void)fflush(stdout);
 
     test_tls older = test_tls_make(TLS1_2_VERSION), newer = test_tls_make(TLS1_3_VERSION);
+    test_tls_set(
+        &older, ROUSE_TLS_CLIENT,
+        (rouse_tls_options){.ca_file = older.authority.file, .flags = ROUSE_TLS_TRUST_HALF_CLOSE});
     soak self = {.duration = is_long ? long_duration() : 0,
                  .random = seed,
                  .services = {{.name = "TCP"},
