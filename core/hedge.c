@@ -5,6 +5,7 @@
 
 #include "core/contest.h"
 #include "core/pattern.h"
+#include "core/scope.h"
 #include "platform/thread.h"
 
 enum {
@@ -113,10 +114,16 @@ static void observe(rouse_hedger *hedger, rouse_duration latency, bool duplicate
 
 static int enter_when_due(rouse_hedger *hedger, rouse_contest *contest, rouse_job *duplicate,
                           rouse_duration delay) {
-    int status = rouse_sleep(delay);
+    rouse_scope *scope;
+    int status = rouse_race_open(contest->call, &scope);
+    if (status) return status;
+    status = rouse_sleep(delay);
     /* An answer that came together with the timer gets its turn first. */
     if (!status) status = rouse_yield();
-    if (status || rouse_is_cancelled() || !admit_duplicate(hedger, contest)) return status;
+    bool is_due = !status;
+    /* Whether a cancel has cut anything short is for the first job to say. */
+    status = rouse_race_close(scope, 0);
+    if (!is_due || rouse_is_cancelled() || !admit_duplicate(hedger, contest)) return status;
     return rouse_contest_enter(contest, duplicate);
 }
 

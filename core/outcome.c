@@ -53,7 +53,8 @@ void rouse_scope_take_status(rouse_scope *scope, const rouse_task *task, int sta
 static int verdict(rouse_scope *scope) {
     if (scope->failure.status)
         return rouse_fail(scope->failure.status, "%s", scope->failure.detail);
-    if (!scope->cut_short || (scope->is_race && scope->cause == ROUSE_CAUSE_CANCEL)) return 0;
+    if (!scope->cut_short || scope->settled) return 0;
+    if (scope->is_race && scope->cause == ROUSE_CAUSE_CANCEL) return 0;
     rouse_scope *governor = rouse_scope_governor(scope);
     if (governor && rouse_scope_catch_up(governor)) return rouse_scope_check(governor);
     if (scope->cause != ROUSE_CAUSE_DEADLINE) return 0;

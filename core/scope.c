@@ -14,6 +14,7 @@ void rouse_scope_init(rouse_scope *scope, rouse_scheduler *scheduler) {
     rouse_list_init(&scope->outposts);
     scope->cause = ROUSE_CAUSE_NONE;
     scope->under_run = scope->closing = scope->stopping = scope->cut_short = false;
+    scope->settled = false;
     scope->own_deadline_ns = scope->deadline_ns = ROUSE_NEVER_NS;
     atomic_store_explicit(&scope->grace_end_ns, ROUSE_NEVER_NS, memory_order_relaxed);
     scope->request.mail.deliver = rouse_scope_on_request;
@@ -98,6 +99,10 @@ int rouse_scope_open(rouse_scope **scope, rouse_instant deadline, rouse_token *t
 
 int rouse_shield_open(rouse_scope **scope, rouse_instant deadline) {
     return rouse_scope_begin("rouse_shield_open", scope, SCOPE_SHIELD, deadline.ns, NULL);
+}
+
+int rouse_race_open(const char *call, rouse_scope **scope) {
+    return rouse_scope_begin(call, scope, SCOPE_RACE, ROUSE_NEVER_NS, NULL);
 }
 
 int rouse_scope_check_usable(const char *call, const rouse_scope *scope) {
@@ -208,6 +213,13 @@ int rouse_scope_close_report(rouse_scope *scope, int body_status, rouse_report *
     int verdict = close_checked(scope, body_status, report);
     if (report) report->status = verdict;
     return verdict;
+}
+
+int rouse_race_close(rouse_scope *scope, int status) {
+    scope->settled = true;
+    int failure = rouse_scope_close(scope, 0);
+    if (failure) return failure;
+    return status == ROUSE_ECANCELED ? rouse_scope_check(rouse_current_task()->scope) : status;
 }
 
 int rouse_scope_run_body(rouse_scope *scope, rouse_scope_fn body, void *arg) {

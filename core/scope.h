@@ -25,6 +25,7 @@ struct rouse_scope {
     rouse_cause cause; /* non-zero once it is cancelled */
     bool is_shield, is_stoppable, is_unstoppable, is_race;
     bool under_run; /* rouse_scope_run will close it */
+    bool settled;   /* by rouse_race_close, which has no use for a verdict */
     bool closing, stopping, cut_short;
     uint64_t marked_at; /* the scheduler's outer_cancels when cut_short was last passed up */
 
@@ -80,6 +81,14 @@ typedef enum {
 
 int rouse_scope_begin(const char *call, rouse_scope **scope, rouse_scope_kind kind,
                       int64_t deadline_ns, rouse_token *token);
+
+/* A SCOPE_RACE for the helpers of a call that has a status of its own. If the call won against a
+   deadline, their cancelled waits must not make its scope time out. */
+int rouse_race_open(const char *call, rouse_scope **scope);
+
+/* Joins the helpers, which must not fail, and gives `status`. But ROUSE_ECANCELED becomes 0 unless
+   the caller's own scope is cancelled, and then it counts as the call's. */
+int rouse_race_close(rouse_scope *scope, int status);
 
 /* Readies zeroed or pooled memory as an uncancelled scope with no parent, owner or deadline. */
 void rouse_scope_init(rouse_scope *scope, rouse_scheduler *scheduler);

@@ -1,7 +1,7 @@
 /* A select goes in rounds, each from a random arm. A round first tries the arms at once. If none
  * goes, it puts a ticket in every line and parks. It holds one lock at a time, so an arm may turn
  * ready meanwhile: then it calls the wait off and tries the arms again. */
-#include "rouse/select.h"
+#include "core/select.h"
 
 #include <stdlib.h>
 
@@ -18,6 +18,7 @@ typedef struct selection selection;
 typedef struct {
     exchange_ticket ticket; /* its exchange is NULL unless the arm has one */
     selection *owner;
+    const rouse_arm_keeper *keeper; /* if it holds the object of a wait arm */
 } arm_slot;
 
 struct selection {
@@ -44,8 +45,12 @@ rouse_arm rouse_arm_event(rouse_event *event) {
     return (rouse_arm){.kind = ARM_EVENT, .object = event};
 }
 
+rouse_arm rouse_arm_wait_on(rouse_task_fn wait, void *object, const rouse_arm_keeper *keeper) {
+    return (rouse_arm){.kind = ARM_WAIT, .object = object, .item = (void *)keeper, .wait = wait};
+}
+
 rouse_arm rouse_arm_wait(rouse_task_fn wait, void *arg) {
-    return (rouse_arm){.kind = ARM_WAIT, .object = arg, .wait = wait};
+    return rouse_arm_wait_on(wait, arg, NULL);
 }
 
 rouse_arm rouse_arm_off(void) {
@@ -149,7 +154,7 @@ static int run_wait_arm(void *arg) {
    is how a back end that answers only through its queue shows that a stream was ready. */
 static int park_beside_wait_arms(selection *self) {
     rouse_scope *scope;
-    int status = rouse_scope_begin("rouse_select", &scope, SCOPE_RACE, ROUSE_NEVER_NS, NULL);
+    int status = rouse_race_open("rouse_select", &scope);
     if (status) return status;
     for (size_t turn = 0; turn < self->count && !status; turn++) {
         size_t index = arm_at(self, turn);
@@ -159,10 +164,7 @@ static int park_beside_wait_arms(selection *self) {
     if (!status) status = rouse_yield();
     if (!status) status = self->returned == ROUSE_NO_ARM ? park_in_lines(self) : ROUSE_EAGAIN;
     rouse_scope_cancel(scope);
-    /* An arm that went has won, even against a cancel that came before this task woke. */
-    if (status != ROUSE_ECANCELED) scope->cause = ROUSE_CAUSE_CANCEL;
-    int verdict = rouse_scope_close(scope, 0);
-    return verdict ? verdict : status;
+    return rouse_race_close(scope, status);
 }
 
 static int wait_in_rounds(selection *self) {
@@ -180,7 +182,7 @@ static int wait_in_rounds(selection *self) {
     return status;
 }
 
-/* Holds every exchange meanwhile, since its owner may destroy it while the select waits. */
+/* Holds every arm's object meanwhile, since its owner may destroy it while the select waits. */
 static int wait_for_arms(selection *self) {
     arm_slot stack_slots[STACK_SLOTS];
     size_t count = self->count;
@@ -194,12 +196,16 @@ static int wait_for_arms(selection *self) {
                                             .side = side_of(arm),
                                             .item = arm->item};
         if (slots[i].ticket.exchange) rouse_exchange_hold(slots[i].ticket.exchange);
+        const rouse_arm_keeper *keeper = arm->kind == ARM_WAIT ? arm->item : NULL;
+        slots[i].keeper = keeper && !keeper->hold(arm->object) ? keeper : NULL;
     }
     self->slots = slots;
     int status = wait_in_rounds(self);
     self->slots = NULL;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         if (slots[i].ticket.exchange) rouse_exchange_release(slots[i].ticket.exchange);
+        if (slots[i].keeper) slots[i].keeper->release(self->arms[i].object);
+    }
     if (slots != stack_slots) free(slots);
     return status;
 }

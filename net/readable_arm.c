@@ -1,11 +1,20 @@
 /* Here because core/ knows no streams. */
-#include "rouse/select.h"
-#include "rouse/stream.h"
+#include "core/select.h"
+#include "net/stream.h"
 
 static int wait_readable(void *stream) {
     return rouse_wait_readable(stream);
 }
 
+static int hold(void *stream) {
+    return rouse_stream_hold(stream, "rouse_select");
+}
+
+static void release(void *stream) {
+    rouse_stream_let_go(stream);
+}
+
 rouse_arm rouse_arm_readable(rouse_stream *stream) {
-    return rouse_arm_wait(wait_readable, stream);
+    static const rouse_arm_keeper keeper = {hold, release};
+    return rouse_arm_wait_on(wait_readable, stream, stream ? &keeper : NULL);
 }

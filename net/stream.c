@@ -2,6 +2,7 @@
 #include "net/stream.h"
 
 #include "core/detail.h"
+#include "core/scope.h"
 
 typedef struct {
     enum { READ, WRITE, WRITE_SOME, SHUTDOWN } action;
@@ -28,12 +29,12 @@ static inline int call_kind(rouse_stream *stream, const stream_call *call) {
 static int call_kind_in_scope(rouse_stream *stream, rouse_stream_side *side,
                               const stream_call *call) {
     rouse_scope *scope;
-    int status = rouse_scope_open(&scope, rouse_never(), NULL);
+    int status = rouse_race_open(call->name, &scope);
     if (status) return status;
     side->scope = scope;
     status = call_kind(stream, call);
     side->scope = NULL;
-    bool cancelled_outside = rouse_scope_close(scope, 0) == ROUSE_ECANCELED;
+    bool cancelled_outside = rouse_race_close(scope, status) == ROUSE_ECANCELED;
     if (status != ROUSE_ECANCELED || cancelled_outside || !stream->closed) return status;
     return rouse_stream_refuse(call->name, ROUSE_ECLOSED);
 }

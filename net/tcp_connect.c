@@ -72,22 +72,27 @@ static int give_head_start(connector *self) {
     return rouse_scope_close(ended, status);
 }
 
-static int start_attempts(rouse_scope *race, void *arg) {
-    connector *self = arg;
+static int start_attempts(connector *self) {
     int status = 0;
     for (size_t index = 0; !status && index < self->list.count; index++) {
         if (index) status = give_head_start(self);
-        if (!status) status = rouse_spawn_named(race, "connect attempt", attempt, self);
+        if (!status) status = rouse_spawn_named(self->race, "connect attempt", attempt, self);
     }
     return status;
 }
 
+static int run_race(connector *self) {
+    int status = rouse_race_open(call, &self->race);
+    if (status) return status;
+    status = start_attempts(self);
+    if (status) rouse_scope_cancel(self->race);
+    status = rouse_race_close(self->race, status == ROUSE_ECANCELED ? 0 : status);
+    return status || self->winner ? status : rouse_call_begin(call);
+}
+
 /* Loopback answers at once, so "localhost" is spared the tasks of a race. */
 static int connect_any(connector *self) {
-    if (*self->list.name && self->list.count > 1) {
-        int status = rouse_scope_begin(call, &self->race, SCOPE_RACE, ROUSE_NEVER_NS, NULL);
-        return status ? status : rouse_scope_run_body(self->race, start_attempts, self);
-    }
+    if (*self->list.name && self->list.count > 1) return run_race(self);
     while (!self->winner && self->started < self->list.count) {
         int status = rouse_call_begin(call);
         if (status || try_next_address(self) == ROUSE_ECANCELED) return ROUSE_ECANCELED;

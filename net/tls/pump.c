@@ -3,6 +3,7 @@
  * Mostly the reader receives and the writer sends. But a read can make output, such as an alert, an
  * interrupted rouse_write_some can leave some, and a write can need the rest of a handshake
  * message. So either task may use either direction, in turns. */
+#include "core/scope.h"
 #include "net/tls/session.h"
 
 static bool withdraw(rouse_waiter *waiter) {
@@ -77,9 +78,9 @@ static int send_beside_the_read(void *session) {
 
 /* The peer may be waiting for our output, or be unable to take it until we read. So a child waits
    to send while this task waits to receive. */
-static int receive_in_turn(tls_session *session) {
+static int receive_in_turn(tls_session *session, const char *call) {
     rouse_scope *scope;
-    int status = rouse_scope_open(&scope, rouse_never(), NULL);
+    int status = rouse_race_open(call, &scope);
     if (status) return status;
     bool sends_too = has_unattended_output(session);
     if (sends_too) status = rouse_spawn(scope, send_beside_the_read, session);
@@ -93,8 +94,7 @@ static int receive_in_turn(tls_session *session) {
     input->end = count;
 
     if (sends_too && (status || !session->cannot_resume)) rouse_scope_cancel(scope);
-    int verdict = rouse_scope_close(scope, 0);
-    return status == ROUSE_ECANCELED ? verdict : status;
+    return rouse_race_close(scope, status);
 }
 
 int rouse_tls_receive(tls_session *session, const char *call) {
@@ -105,7 +105,7 @@ int rouse_tls_receive(tls_session *session, const char *call) {
     if (!rouse_tls_buffers_renew_input(&session->buffers))
         return rouse_fail(ROUSE_ENOMEM, "%s: no memory for TLS input", call);
     session->receiving.taken = true;
-    int status = receive_in_turn(session);
+    int status = receive_in_turn(session, call);
     end_turn(&session->receiving);
     if (status != ROUSE_EOF) return status;
     return rouse_fail(ROUSE_ETRUNCATED, "%s: TLS with %s: the connection ended %s", call,
