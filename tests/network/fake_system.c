@@ -77,8 +77,8 @@ WRAP(int, getaddrinfo,
     fake.running++;
     int number = ++fake.lookups;
     bool stuck = !strncmp(name, "stuck", 5) && (!fake.healed_after || number <= fake.healed_after);
-    while (stuck && fake.stalling)
-        test_block_thread(ROUSE_MS(20));
+    for (int naps = 0; stuck && fake.stalling; naps++)
+        test_block_thread(ROUSE_MS(naps < 5 ? 1 : 20));
     int result = fake.answer ? answer(fake.answer, list) : EAI_NONAME;
     fake.running--;
     return result;
