@@ -43,7 +43,7 @@ model_scope *model_open(model *self, model_scope *parent, int64_t deadline, cons
 }
 
 void model_cancel(model *self, model_scope *scope) {
-    if (scope->cause == CAUSE_NONE) scope->cause = CAUSE_OTHER;
+    if (!model_is_cancelled(scope)) scope->cause = CAUSE_OTHER;
     model_notice(self);
 }
 
@@ -58,8 +58,10 @@ void model_set_deadline(model *self, model_scope *scope, int64_t deadline) {
 }
 
 void model_cut_short(model_scope *scope) {
-    for (; model_is_cancelled(scope); scope = reaching(scope))
+    for (; model_is_cancelled(scope); scope = reaching(scope)) {
         scope->cut_short = true;
+        if (scope->jobs) return;
+    }
 }
 
 model_task *model_spawn(model *self, model_scope *scope) {
@@ -124,7 +126,7 @@ void model_close_ends(model_task *task, int verdict) {
     scope->open = false;
     task->scope = scope->parent;
     task->state = TASK_RUNNING;
-    /* A policy's own scope closes as any other does, whatever the policy then makes of that. */
-    if (verdict == ROUSE_ECANCELED || (scope->jobs && scope->cut_short))
-        model_cut_short(task->scope);
+    /* The jobs that a policy cancelled itself do not count as its caller's work. */
+    bool jobs_count = scope->jobs && scope->cut_short && scope->cause != CAUSE_OTHER;
+    if (verdict == ROUSE_ECANCELED || jobs_count) model_cut_short(task->scope);
 }
