@@ -121,7 +121,7 @@ static int tls_write_some(rouse_stream *stream, const void *data, size_t size, s
     if (!status) status = seal(session, data, size, count);
     if (!status) {
         status = rouse_tls_flush(session, SEND_RESUMABLY);
-        if (status == ROUSE_ECANCELED && !stream->closed && !session->cannot_resume) status = 0;
+        if (status == ROUSE_ECANCELED && !stream->closed && !stream->transport->broken) status = 0;
     }
     rouse_tls_pass_backlog_on(session);
     return status;
