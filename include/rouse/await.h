@@ -4,7 +4,7 @@
 #ifndef ROUSE_AWAIT_H
 #define ROUSE_AWAIT_H
 
-#include "api.h"
+#include "status.h"
 
 ROUSE_BEGIN_DECLS
 

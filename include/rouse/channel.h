@@ -10,7 +10,7 @@
 #ifndef ROUSE_CHANNEL_H
 #define ROUSE_CHANNEL_H
 
-#include "api.h"
+#include "status.h"
 
 ROUSE_BEGIN_DECLS
 

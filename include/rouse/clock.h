@@ -4,7 +4,7 @@
 #ifndef ROUSE_CLOCK_H
 #define ROUSE_CLOCK_H
 
-#include "api.h"
+#include "status.h"
 
 ROUSE_BEGIN_DECLS
 

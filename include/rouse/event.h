@@ -4,7 +4,7 @@
 #ifndef ROUSE_EVENT_H
 #define ROUSE_EVENT_H
 
-#include "api.h"
+#include "status.h"
 
 ROUSE_BEGIN_DECLS
 

@@ -7,7 +7,7 @@
 #ifndef ROUSE_MUTEX_H
 #define ROUSE_MUTEX_H
 
-#include "api.h"
+#include "status.h"
 
 ROUSE_BEGIN_DECLS
 

@@ -14,7 +14,7 @@
 #ifndef ROUSE_STREAM_H
 #define ROUSE_STREAM_H
 
-#include "api.h"
+#include "status.h"
 
 ROUSE_BEGIN_DECLS
 

@@ -4,7 +4,7 @@
 #ifndef ROUSE_TOKEN_H
 #define ROUSE_TOKEN_H
 
-#include "api.h"
+#include "status.h"
 
 ROUSE_BEGIN_DECLS
 
