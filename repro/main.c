@@ -5,6 +5,7 @@
 #include "run/serve.h"
 #include "subjects/subjects.h"
 
+#include <errno.h>
 #include <rouse.h>
 #include <stdio.h>
 #include <string.h>
@@ -22,11 +23,11 @@ static bool wants_colour(void) {
 /* To stdout if `path` is NULL. Frees `text`. */
 static bool deliver(struct text *text, const char *path) {
     int status = path ? file_write(path, text) : 0;
+    const char *cause = status ? uv_strerror(status) : NULL;
     if (!path && (fwrite(text_string(text), 1, text->size, stdout) != text->size || fflush(stdout)))
-        status = UV_EIO;
+        cause = strerror(errno);
     text_free(text);
-    return !status ||
-           complain("cannot write to %s: %s", path ? path : "stdout", uv_strerror(status));
+    return !cause || complain("cannot write to %s: %s", path ? path : "stdout", cause);
 }
 
 static bool write_report(const struct results *results, enum format format, const char *path) {

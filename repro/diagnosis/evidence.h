@@ -13,6 +13,7 @@ struct exit_facts {
 
 enum load {
     LOAD_IDLE,
+    LOAD_LOW,    /* next to no CPU, but the platform cannot tell a wait from a starved loop */
     LOAD_UNSURE, /* too much CPU for a wait, too little for a loop */
     LOAD_SPINNING
 };

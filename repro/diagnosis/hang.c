@@ -135,7 +135,9 @@ struct finding diagnose_hang(const struct evidence *evidence) {
                      " ms",
                      evidence->cpu_ms, evidence->window_ms);
     struct finding finding = waiting(evidence);
-    if (evidence->load != LOAD_UNSURE || has_work) return finding;
+    bool may_spin =
+        evidence->load == LOAD_UNSURE || (evidence->load == LOAD_LOW && finding.possible);
+    if (!may_spin || has_work) return finding;
     unsigned possible = finding.possible ? finding.possible : POSSIBLY(finding.diagnosis);
     return one_of(possible | POSSIBLY(DIAGNOSIS_SPINNING), finding.summary);
 }

@@ -114,7 +114,7 @@ static void supervise(struct runner *runner, struct interruptions *interruptions
         size_t finished = runner->finished;
         size_t failed = runner->failed;
         uv_mutex_unlock(&runner->arena.mutex);
-        if (shows_progress && finished != shown)
+        if (shows_progress && !interrupted && finished != shown)
             (void)fprintf(stderr, "\r%zu of %zu cases done, %zu failed", finished,
                           runner->results->count, failed);
         shown = finished;

@@ -48,7 +48,7 @@ static bool measure_load(struct trial *trial) {
     int64_t window_ms = evidence->window_ms = now_ms() - trial->watchdog.window_start_ms;
     int64_t cpu_ms = evidence->cpu_ms = larger(last.cpu_ms - first.cpu_ms, 0);
     if (last.demand_ms < 0) {
-        if (cpu_ms * 100 < window_ms) evidence->load = LOAD_IDLE;
+        if (cpu_ms * 100 < window_ms) evidence->load = LOAD_LOW;
         if (cpu_ms * 5 >= window_ms) evidence->load = LOAD_SPINNING;
         return true;
     }

@@ -14,7 +14,7 @@ char **system_start(char **arguments);
 void system_start_subject(void);
 void system_crash(void);
 
-const char *system_platform(void); /* "linux", "windows", "wine", "darwin", ... */
+const char *system_platform(void); /* "linux", "windows", "wine", "macos" or "bsd" */
 /* Whether a read can report a reset as a clean end of stream through no fault of its caller. */
 bool system_blurs_resets(void);
 bool system_is_terminal(int descriptor);

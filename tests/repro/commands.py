@@ -96,6 +96,20 @@ class CommandLine(Case):
         done = run("client", "--output", self.folder / "report", "--", self.folder, "{port}")
         self.assertEqual((done.returncode, list(self.folder.iterdir())), (2, []))
 
+    def test_a_report_that_cannot_be_written_names_the_cause(self):
+        with open("/dev/full", "w") as full:
+            done = subprocess.run([REPRO, "list"], stdout=full, stderr=subprocess.PIPE, timeout=200)
+        self.assertEqual(done.returncode, 2)
+        self.assertIn(b"No space left", done.stderr)
+
+    def test_the_version(self):
+        self.assertRegex(run("--version").stdout, r"^rouse-repro \d+\.\d+\.\d+ ")
+
+    def test_a_program_is_told_its_back_end(self):
+        (case,) = run_json("client", "--backend=epoll", "--filter", PARKED, "--",
+                           "sh", "-c", "echo $ROUSE_BACKEND # {port}")
+        self.assertEqual((case["backend"], case["stdout"]), ("epoll", "epoll\n"))
+
     def test_the_timeout_reaches_the_matrix(self):
         (case,) = run_json("--timeout=1s", "--backend=epoll", "--filter=part.silence/body/token")
         self.assertGreaterEqual(case["elapsed_ms"], 1000)

@@ -46,6 +46,15 @@ PLAIN_CASE(doubtful_cpu_time_keeps_spinning_possible) {
               POSSIBLY(DIAGNOSIS_EOF_MISSED) | POSSIBLY(DIAGNOSIS_SPINNING));
 }
 
+/* Seen under Wine on a busy machine: a loop got 20 ms of CPU in 3.6 s. */
+PLAIN_CASE(a_starved_loop_stays_possible_where_demand_is_unknown) {
+    struct evidence evidence = hang_after_half_close(SOCKET_CLOSE_WAIT, -1);
+    evidence.load = LOAD_LOW;
+    EXPECT(diagnose(&evidence).possible & POSSIBLY(DIAGNOSIS_SPINNING));
+    evidence.program_socket.state = evidence.peer_socket.state = SOCKET_ESTABLISHED;
+    EXPECT_TEXT(cause(&evidence), "peer-open");
+}
+
 PLAIN_CASE(bytes_that_came_too_late_to_be_read_are_not_lost) {
     struct evidence evidence = {.want = WANT_TIMEOUT,
                                 .timeout_ms = 1000,
@@ -77,6 +86,45 @@ static enum wire_status send_slowly(struct wire *wire, const char *data, size_t 
                                     size_t *count) {
     uv_sem_wait(wire->layer);
     return plain_wire_operations.send(wire, data, size, last, count);
+}
+
+static enum wire_status note_size(struct wire *wire, const char *data, size_t size, bool last,
+                                  size_t *count) {
+    (void)data;
+    (void)last;
+    text_format(wire->layer, "%zu ", size);
+    *count = size;
+    return WIRE_OK;
+}
+
+static void note_sizes_sent(uint64_t seed, struct text *sizes) {
+    static const char source[] = "repeat 4\nsend 1000\nend";
+    struct script script;
+    struct script_error error;
+    struct wire wire;
+    test_socket listener = test_socket_listen();
+    REQUIRE(script_parse(&script, source, strlen(source), &error));
+    REQUIRE(wire_connect(&wire, listener.port));
+    wire.layer = sizes;
+    wire.operations.send = note_size;
+    struct peer *peer = peer_start(&(struct peer_setup){.script = &script, .seed = seed}, &wire);
+    while (!peer_facts(peer).finished)
+        test_block_thread(TEST_SOON);
+    peer_destroy(peer);
+    script_free(&script);
+    test_socket_close(&listener);
+}
+
+PLAIN_CASE(a_seed_splits_the_sends_and_replays_them) {
+    static const uint64_t seeds[] = {0, 1, 1, 2};
+    struct text sizes[COUNT_OF(seeds)] = {0};
+    for (size_t index = 0; index < COUNT_OF(seeds); index++)
+        note_sizes_sent(seeds[index], &sizes[index]);
+    EXPECT_TEXT(text_string(&sizes[0]), "1000 1000 1000 1000 ");
+    EXPECT_TEXT(text_string(&sizes[1]), text_string(&sizes[2]));
+    EXPECT(strcmp(text_string(&sizes[1]), text_string(&sizes[3])) != 0);
+    for (size_t index = 0; index < COUNT_OF(seeds); index++)
+        text_free(&sizes[index]);
 }
 
 PLAIN_CASE(time_that_the_peer_loses_is_not_held_against_the_program) {
