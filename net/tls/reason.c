@@ -40,12 +40,15 @@ static const char *words_for(unsigned long error) {
 }
 
 void rouse_tls_take_reason(tls_reason *reason, const SSL *ssl) {
-    /* The first error is the cause; the last says what it meant to the protocol. */
+    /* The first error is the cause, and libssl's first says what it meant to the protocol. Its
+       later ones may say no more than "record layer failure". */
     unsigned long first = ERR_peek_error();
-    unsigned long last = ERR_peek_last_error();
-    int code = ssl && ERR_GET_LIB(last) == ERR_LIB_SSL ? ERR_GET_REASON(last) : 0;
+    unsigned long meaning = ERR_get_error();
+    while (meaning && ERR_GET_LIB(meaning) != ERR_LIB_SSL)
+        meaning = ERR_get_error();
+    int code = ssl ? ERR_GET_REASON(meaning) : 0;
     const char *preface = "";
-    const char *words = words_for(code ? last : first);
+    const char *words = words_for(code ? meaning : first);
     reason->status = ROUSE_ECERT;
     if (code == SSL_R_CERTIFICATE_VERIFY_FAILED) {
         preface = "the peer's certificate was refused: ";
