@@ -11,7 +11,7 @@ enum {
     QUICK_ROUNDS = 3,
     LONG_ROUNDS = 10,
     LONG_SECONDS = 600,
-    LEAST_CONNECTIONS = 6, /* of a lane in a round */
+    QUICK_CONNECTIONS = 6, /* of a lane in a round */
     CPU_PERCENT = 12,
     /* Pools of scopes, tasks and stacks grow to the most that were ever in use together. */
     SPARE_BLOCKS = 300,
@@ -43,7 +43,8 @@ static bool is_ahead_of_pace(const soak *self) {
 static int connect_until_round_ends(void *arg) {
     lane *self = arg;
     soak *whole = self->soak;
-    for (int made = 0; made < LEAST_CONNECTIONS || test_real_time() < whole->round_end; made++) {
+    int least = whole->duration ? 1 : QUICK_CONNECTIONS;
+    for (int made = 0; made < least || test_real_time() < whole->round_end; made++) {
         /* Lanes rest together and then go together, so that pacing keeps them concurrent. */
         while (test_real_time() < whole->round_end && is_ahead_of_pace(whole))
             REQUIRE_OK(rouse_sleep(ROUSE_MS(200) - rouse_now().ns % ROUSE_MS(200)));
