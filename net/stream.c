@@ -136,7 +136,7 @@ static inline int write_checked(rouse_stream *stream, stream_call *call) {
     if (status) {
         *call->count = 0;
         stream->cut_off = true;
-        stream->broken = whole && status != ROUSE_ECONNRESET;
+        if (whole && status != ROUSE_ECONNRESET) stream->broken = true;
     }
     rouse_stream_leave(stream, &stream->writer);
     return rouse_call_end(status);

@@ -46,7 +46,8 @@ ROUSE_API ROUSE_MUST_USE int rouse_write(rouse_stream *stream, const void *data,
 /** Waits until at least one of `size` bytes can be written, and says how many were.
  *
  * If it is interrupted it wrote nothing, and the stream is not broken: write the rest later. Until
- * a later write succeeds, the stream counts as cut off. */
+ * a later write succeeds, the stream counts as cut off. Any other failure wrote nothing too, or
+ * else has broken the stream. */
 ROUSE_API ROUSE_MUST_USE int rouse_write_some(rouse_stream *stream, const void *data, size_t size,
                                               size_t *count);
 

@@ -122,6 +122,7 @@ static int tls_write_some(rouse_stream *stream, const void *data, size_t size, s
     if (!status) {
         status = rouse_tls_flush(session, SEND_RESUMABLY);
         if (status == ROUSE_ECANCELED && !stream->closed && !stream->transport->broken) status = 0;
+        if (status && status != ROUSE_ECONNRESET) stream->broken = true; /* or they go twice */
     }
     rouse_tls_pass_backlog_on(session);
     return status;
