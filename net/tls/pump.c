@@ -3,6 +3,7 @@
  * Mostly the reader receives and the writer sends. But a read can make output, such as an alert, an
  * interrupted rouse_write_some can leave some, and a write can need the rest of a handshake
  * message. So either task may use either direction, in turns. */
+#include "core/detail.h"
 #include "core/scope.h"
 #include "net/tls/session.h"
 
@@ -71,8 +72,24 @@ void rouse_tls_pass_backlog_on(tls_session *session) {
     if (has_unattended_output(session)) rouse_scope_cancel(session->receive_scope);
 }
 
-static int send_beside_the_read(void *session) {
-    if (has_unattended_output(session)) (void)send_in_turn(session, SEND_RESUMABLY);
+typedef struct {
+    tls_session *session;
+    int failure;
+    char detail[ROUSE_DETAIL_SIZE];
+} side_send;
+
+/* Where writing has ended for good, reading goes on. Any other failure, such as a lack of buffers,
+   has to end the read, which might otherwise wait for the answer to what was never sent. */
+static int send_beside_the_read(void *arg) {
+    side_send *self = arg;
+    if (!has_unattended_output(self->session)) return 0;
+    int status = send_in_turn(self->session, SEND_RESUMABLY);
+    if (!status || status == ROUSE_ECANCELED || status == ROUSE_ECONNRESET ||
+        status == ROUSE_ECLOSED || status == ROUSE_EBROKEN)
+        return 0;
+    self->failure = status;
+    rouse_copy_text(self->detail, sizeof self->detail, rouse_error_detail());
+    rouse_scope_cancel(self->session->receive_scope);
     return 0;
 }
 
@@ -83,7 +100,8 @@ static int receive_in_turn(tls_session *session, const char *call) {
     int status = rouse_race_open(call, &scope);
     if (status) return status;
     bool sends_too = has_unattended_output(session);
-    if (sends_too) status = rouse_spawn(scope, send_beside_the_read, session);
+    side_send send = {.session = session};
+    if (sends_too) status = rouse_spawn(scope, send_beside_the_read, &send);
 
     tls_queue *input = &session->buffers.input;
     size_t count = 0;
@@ -94,7 +112,8 @@ static int receive_in_turn(tls_session *session, const char *call) {
     input->end = count;
 
     if (sends_too && (status || !session->cannot_resume)) rouse_scope_cancel(scope);
-    return rouse_race_close(scope, status);
+    status = rouse_race_close(scope, status);
+    return status || count || !send.failure ? status : rouse_fail(send.failure, "%s", send.detail);
 }
 
 int rouse_tls_receive(tls_session *session, const char *call) {
