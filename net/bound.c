@@ -32,6 +32,11 @@ static int take_socket(rouse_bound *bound, const os_socket *socket) {
     static const rouse_resident_type resident_type = {move_out, end};
     int error = rouse_os_socket_local_address(socket, &bound->address);
     if (error) return error;
+    if (socket->kind == OS_DATAGRAM) {
+        error = rouse_os_socket_peer_address(socket, &bound->peer);
+        if (rouse_os_status(error) == ROUSE_ENOMEM) return error;
+        bound->connected = !error;
+    }
     rouse_endpoint_init(&bound->endpoint, socket);
     rouse_resident_init(&bound->resident, &resident_type);
     return 0;
@@ -97,7 +102,9 @@ int rouse_bound_open(rouse_bound **bound, const char *text, const rouse_bound_pl
 }
 
 int rouse_adopt_socket(os_socket *socket, intptr_t handle, os_socket_kind kind, const char *call) {
-    const char *wrong = rouse_os_socket_inspect(socket, handle, kind);
+    const char *wrong;
+    int error = rouse_os_socket_inspect(socket, handle, kind, &wrong);
+    if (error) return rouse_fail_os(error, "%s", call);
     if (wrong)
         return rouse_fail(ROUSE_EINVAL, "%s: handle %lld %s", call, (long long)handle, wrong);
     return rouse_fail_os(rouse_os_socket_adopt(socket), "%s", call);

@@ -11,7 +11,8 @@
 typedef struct {
     rouse_resident resident;
     rouse_endpoint endpoint;
-    os_address address;
+    os_address address, peer;
+    bool connected; /* a UDP socket that has a `peer` */
     size_t call_count;
     bool closed;
 } rouse_bound;

@@ -5,6 +5,7 @@
 #include "core/scope.h"
 #include "net/address.h"
 #include "net/tcp.h"
+#include "platform/error.h"
 
 static const char call[] = "rouse_tcp_connect";
 
@@ -20,10 +21,14 @@ typedef struct {
 
 /* If nothing listens on a local port, the OS may pick that port for this end. The socket then gets
    its own SYN and takes it for a simultaneous open. */
-static bool is_own_peer(const os_socket *socket, const os_address *target) {
+static int refuse_own_peer(const os_socket *socket, const os_address *target) {
     os_address local, peer;
-    return !rouse_os_socket_local_address(socket, &local) && local.port == target->port &&
-           !rouse_os_socket_peer_address(socket, &peer) && rouse_address_equals(&local, &peer);
+    int error = rouse_os_socket_local_address(socket, &local);
+    if (!error && local.port != target->port) return 0;
+    if (!error) error = rouse_os_socket_peer_address(socket, &peer);
+    /* A connection that is already lost has no addresses, and its first read will say so. */
+    if (error) return rouse_os_status(error) == ROUSE_ENOMEM ? error : 0;
+    return rouse_address_equals(&local, &peer) ? ROUSE_ECONNREFUSED : 0;
 }
 
 static int connect_endpoint(connector *self, rouse_endpoint *endpoint, os_address *address) {
@@ -35,7 +40,7 @@ static int connect_endpoint(connector *self, rouse_endpoint *endpoint, os_addres
     io_operation connect = {.kind = IO_CONNECT, .address = address};
     error = rouse_os_socket_keep_alive(&socket, &self->settings.keep_alive);
     if (!error) error = rouse_endpoint_perform(endpoint, &connect, call);
-    if (!error && is_own_peer(&socket, address)) error = ROUSE_ECONNREFUSED;
+    if (!error) error = refuse_own_peer(&socket, address);
     if (!error && self->winner) error = ROUSE_ECANCELED;
     /* It may have connected just too late, and the peer must not take that for an empty stream. */
     if (error) rouse_endpoint_close(endpoint, true);

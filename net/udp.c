@@ -8,8 +8,6 @@ enum { LARGEST_IPV4 = 65507, LARGEST_IPV6 = 65527 };
 
 struct rouse_udp {
     rouse_bound bound;
-    bool connected;
-    os_address peer;
     bool receiving, sending;
 };
 
@@ -31,8 +29,7 @@ static int make(rouse_udp **udp, rouse_bound_plan plan, const char *address, int
     rouse_bound *bound;
     int status = plan.setup ? rouse_bound_open(&bound, address, &plan)
                             : rouse_bound_adopt(&bound, handle, &plan);
-    rouse_udp *made = *udp = (rouse_udp *)bound;
-    if (made) made->connected = !rouse_os_socket_peer_address(&bound->endpoint.socket, &made->peer);
+    *udp = (rouse_udp *)bound;
     return status;
 }
 
@@ -61,7 +58,7 @@ void rouse_udp_close(rouse_udp *udp) {
 
 /* What is wrong with sending to `peer`, or NULL. */
 static const char *check_peer(const rouse_udp *udp, const rouse_address *peer) {
-    if (udp->connected) return peer ? "the socket is connected, so peer must be NULL" : NULL;
+    if (udp->bound.connected) return peer ? "the socket is connected, so peer must be NULL" : NULL;
     if (!peer) return "peer is NULL, and the socket is not connected";
     if (peer->version != 4 && peer->version != 6) return "the peer's version is neither 4 nor 6";
     if (peer->version == 6 && udp->bound.endpoint.socket.family == OS_IPV4)
@@ -96,7 +93,7 @@ static bool is_refusal(int error) {
    call sends nothing. An error of the send's own comes again. */
 static int send_datagram(rouse_udp *udp, io_operation *send, const char *call) {
     int error = send_once(udp, send, call);
-    if (error > 0 && udp->connected) error = send_once(udp, send, call);
+    if (error > 0 && udp->bound.connected) error = send_once(udp, send, call);
     return is_refusal(error) ? 0 : error;
 }
 
@@ -107,7 +104,7 @@ int rouse_udp_send(rouse_udp *udp, const void *data, size_t size, const rouse_ad
     const char *wrong = check_peer(udp, peer);
     if (wrong) return rouse_fail(ROUSE_EINVAL, "%s: %s", call, wrong);
     os_address to =
-        peer ? rouse_address_import(peer, udp->bound.endpoint.socket.family) : udp->peer;
+        peer ? rouse_address_import(peer, udp->bound.endpoint.socket.family) : udp->bound.peer;
     size_t largest = rouse_address_export(&to).version == 4 ? LARGEST_IPV4 : LARGEST_IPV6;
     if (size > largest)
         return rouse_fail(ROUSE_ETOOBIG, "%s: %zu bytes are past the limit of %zu for a datagram",

@@ -63,9 +63,10 @@ typedef struct {
 
 int rouse_os_socket_keep_alive(os_socket *socket, const os_keep_alive *keep_alive);
 
-/* Wraps a user's handle without changing it. If it is not a working socket of that kind, this
-   returns the rest of a sentence that says so, else NULL. */
-const char *rouse_os_socket_inspect(os_socket *socket, intptr_t handle, os_socket_kind kind);
+/* Wraps a user's handle without changing it. If it is not a working socket of that kind, `wrong` is
+   the rest of a sentence that says so, else NULL. It fails only if the system cannot tell. */
+int rouse_os_socket_inspect(os_socket *socket, intptr_t handle, os_socket_kind kind,
+                            const char **wrong);
 
 /* Gives an inspected socket the settings of one that was opened here. */
 int rouse_os_socket_adopt(os_socket *socket);

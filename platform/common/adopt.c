@@ -7,32 +7,41 @@ static int read_option(native_socket handle, int name) {
     return getsockopt(handle, SOL_SOCKET, name, (char *)&value, &size) ? -1 : value;
 }
 
-static const char *check_state(native_socket handle, os_socket_kind kind, native_address *local) {
-    socklen_t size = sizeof *local;
-    /* Windows has no name for a socket that is not bound, where others give port 0. */
-    bool named = !getsockname(handle, &local->any, &size);
-    if (named && local->any.sa_family != AF_INET && local->any.sa_family != AF_INET6)
-        return "is not an IPv4 or IPv6 socket";
-    if (kind == OS_DATAGRAM) return local->ipv4.sin_port ? NULL : "is neither bound nor connected";
-    if (kind == OS_LISTENER)
-        return read_option(handle, SO_ACCEPTCONN) > 0 ? NULL : "is not listening";
-    native_address peer;
-    size = sizeof peer;
-    return getpeername(handle, &peer.any, &size) ? "is not connected" : NULL;
+/* Any other failure to give an address says something about the socket. */
+static int shortage(int error) {
+    return rouse_os_status(error) == ROUSE_ENOMEM ? error : 0;
 }
 
-const char *rouse_os_socket_inspect(os_socket *socket, intptr_t handle, os_socket_kind kind) {
+static int check_state(os_socket *socket, const char **wrong) {
+    native_socket handle = rouse_socket_handle(socket);
+    native_address local = {0};
+    socklen_t size = sizeof local;
+    /* Windows has no name for a socket that is not bound, where others give port 0. */
+    int error = native_result(getsockname(handle, &local.any, &size));
+    if (shortage(error)) return error;
+    socket->family = local.any.sa_family == AF_INET6 ? OS_IPV6 : OS_IPV4;
+    os_address peer;
+    if (!error && local.any.sa_family != AF_INET && local.any.sa_family != AF_INET6)
+        *wrong = "is not an IPv4 or IPv6 socket";
+    else if (socket->kind == OS_DATAGRAM && !local.ipv4.sin_port)
+        *wrong = "is neither bound nor connected";
+    else if (socket->kind == OS_LISTENER && read_option(handle, SO_ACCEPTCONN) <= 0)
+        *wrong = "is not listening";
+    else if (socket->kind == OS_STREAM && (error = rouse_os_socket_peer_address(socket, &peer)))
+        *wrong = "is not connected";
+    return shortage(error);
+}
+
+int rouse_os_socket_inspect(os_socket *socket, intptr_t handle, os_socket_kind kind,
+                            const char **wrong) {
     native_socket native = (native_socket)handle;
     int type = (intptr_t)native == handle ? read_option(native, SO_TYPE) : -1;
-    if (type < 0) return "is not a socket";
-    if (kind == OS_DATAGRAM && type != SOCK_DGRAM) return "is not a UDP socket";
-    if (kind != OS_DATAGRAM && type != SOCK_STREAM) return "is not a TCP socket";
-    native_address local = {0};
-    const char *wrong = check_state(native, kind, &local);
-    *socket = (os_socket){.handle = (uintptr_t)handle,
-                          .kind = kind,
-                          .family = local.any.sa_family == AF_INET6 ? OS_IPV6 : OS_IPV4};
-    return wrong;
+    *socket = (os_socket){.handle = (uintptr_t)handle, .kind = kind};
+    *wrong = NULL;
+    if (type == (kind == OS_DATAGRAM ? SOCK_DGRAM : SOCK_STREAM)) return check_state(socket, wrong);
+    *wrong = kind == OS_DATAGRAM ? "is not a UDP socket" : "is not a TCP socket";
+    if (type < 0) *wrong = "is not a socket";
+    return 0;
 }
 
 int rouse_os_socket_adopt(os_socket *socket) {
