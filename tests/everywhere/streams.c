@@ -191,7 +191,7 @@ static const row rows[] = {
     ROW(rouse_copy, "", call_copy, connect_two_pairs, end_from_peer, copied_if_succeeded,
         ON_STREAM),
     ROW(rouse_copy_both_ways, "", call_copy_both_ways, connect_two_pairs, end_from_both_peers,
-        only_the_whole_has_an_end, ON_STREAM),
+        only_the_whole_has_an_end, ON_STREAM, .fails_on_the_way = true),
 };
 
 void try_stream_rows(const stream_kind *kind) {

@@ -196,6 +196,9 @@ static int try_row(void *arg) {
     const row *tried = planned.row;
     run_trial(planned, AFTER_RESULT, 0);
     for (planned.by = BY_CANCEL; planned.by <= BY_CLOSE; planned.by++) {
+        /* A deadline withdraws a wait by the same path as these two. */
+        bool is_spared = planned.by == BY_CANCEL || planned.by == BY_TOKEN;
+        if (TRIALS_ARE_COSTLY && is_spared && !test_is_soak() && !test_replay_seed()) continue;
         bool applies = planned.by == BY_CLOSE   ? tried->close != NULL
                        : planned.by == BY_ABORT ? tried->abort != NULL
                                                 : !tried->outside_scopes;
