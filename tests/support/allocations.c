@@ -11,9 +11,11 @@
 static atomic_llong allocations;
 static atomic_llong live_blocks;
 static atomic_llong failing_allocation; /* its number, or 0 */
+static atomic_llong failures_in_a_row;
 
 static bool allocation_fails(void) {
-    if (ADD(allocations, 1) + 1 != ADD(failing_allocation, 0)) return false;
+    long long number = ADD(allocations, 1) + 1, first = ADD(failing_allocation, 0);
+    if (!first || number < first || number >= first + ADD(failures_in_a_row, 0)) return false;
     errno = ENOMEM;
     return true;
 }
@@ -56,7 +58,8 @@ size_t test_allocations(void) {
     return (size_t)ADD(allocations, 0);
 }
 
-bool test_fail_allocation(size_t nth) {
+bool test_fail_allocations(size_t nth, size_t count) {
+    failures_in_a_row = (long long)count;
     long long so_far = ADD(allocations, 0);
     long long previous = atomic_exchange(&failing_allocation, nth ? so_far + (long long)nth : 0);
     return previous != 0 && previous <= so_far;
@@ -72,8 +75,8 @@ size_t test_allocations(void) {
     test_skip("counting allocations needs a static library and a linker with --wrap");
 }
 
-bool test_fail_allocation(size_t nth) {
-    (void)nth;
+bool test_fail_allocations(size_t nth, size_t count) {
+    (void)nth, (void)count;
     test_skip("failing allocations needs a static library and a linker with --wrap");
 }
 
@@ -82,3 +85,7 @@ int64_t test_live_blocks(void) {
 }
 
 #endif
+
+bool test_fail_allocation(size_t nth) {
+    return test_fail_allocations(nth, 1);
+}

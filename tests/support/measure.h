@@ -11,6 +11,8 @@ size_t test_allocations(void);
 /* Makes the `nth` allocation from now fail, counting from 1; 0 makes none fail. Gives whether the
    failure that was asked for last time did happen. */
 bool test_fail_allocation(size_t nth);
+/* The same for `count` allocations in a row. */
+bool test_fail_allocations(size_t nth, size_t count);
 
 /* Blocks allocated less blocks freed, or 0 in a build that cannot count. */
 int64_t test_live_blocks(void);
