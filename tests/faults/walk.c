@@ -66,8 +66,9 @@ static void walk(const scenario *tried, fault_kind kind, size_t count) {
         }
 }
 
+/* Only a burst reaches a call that stands in for another that has failed. */
 static bool is_tried(size_t count) {
-    return count == 1 || (count == BURST && !WALKS_ARE_COSTLY) || test_is_soak();
+    return count == BURST || (count == 1 && !WALKS_ARE_COSTLY) || test_is_soak();
 }
 
 static void walk_all(fault_kind kind) {
