@@ -50,8 +50,10 @@ static int open_handles(libuv_backend *self, uv_loop_t *loop) {
     if (error) return error;
     uv_timer_init(loop, &self->alarm);
     uv_prepare_init(loop, &self->before_blocking);
-    self->waker.data = self->alarm.data = self->before_blocking.data = self;
-    self->open_handles = 3;
+    uv_timer_init(loop, &self->retry);
+    rouse_list_init(&self->lone_writers);
+    self->waker.data = self->alarm.data = self->before_blocking.data = self->retry.data = self;
+    self->open_handles = 4;
     return 0;
 }
 
@@ -120,6 +122,7 @@ static void backend_destroy(io_backend *backend) {
     self->turn = NULL;
     uv_close((uv_handle_t *)&self->waker, on_closed);
     uv_close((uv_handle_t *)&self->alarm, on_closed);
+    uv_close((uv_handle_t *)&self->retry, on_closed);
     uv_close((uv_handle_t *)&self->before_blocking, on_closed);
     if (self->loop != &self->own_loop) return;
     while (uv_run(self->loop, UV_RUN_DEFAULT)) {

@@ -13,6 +13,8 @@ typedef struct {
     uv_async_t waker;
     uv_timer_t alarm;
     uv_prepare_t before_blocking;
+    uv_timer_t retry; /* runs while there are `lone_writers` */
+    rouse_link lone_writers;
     int open_handles;
     int64_t (*turn)(void *arg); /* a guest's, until it is destroyed */
     void *turn_arg;

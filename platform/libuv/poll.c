@@ -6,11 +6,20 @@
 #include "platform/common/sockets.h"
 #include "platform/libuv/loop.h"
 
+/* On Windows libuv asks about a reset only along with UV_READABLE, which unread input would keep
+   firing. So a writer that waits alone also tries its send again, this often. */
+#ifdef _WIN32
+enum { LONE_WRITER_RETRY_MS = 250 };
+#else
+enum { LONE_WRITER_RETRY_MS = 0 }; /* never */
+#endif
+
 typedef struct {
     uv_poll_t poll;
     libuv_backend *backend;
     ready_socket ready;
     int events; /* those being polled for */
+    rouse_link lone_writer;
 } polled_socket;
 
 static int awaited_events(const polled_socket *polled) {
@@ -20,9 +29,29 @@ static int awaited_events(const polled_socket *polled) {
 
 static void on_events(uv_poll_t *poll, int status, int events);
 
+static void retry_lone_writers(uv_timer_t *retry) {
+    rouse_link *writers = &((libuv_backend *)retry->data)->lone_writers;
+    for (rouse_link *link = writers->next, *next; link != writers; link = next) {
+        next = link->next;
+        on_events(&ROUSE_CONTAINER(link, polled_socket, lone_writer)->poll, 0, UV_WRITABLE);
+    }
+    if (rouse_list_is_empty(writers)) uv_timer_stop(retry);
+}
+
+static void set_events(polled_socket *polled, int events) {
+    polled->events = events;
+    if (!LONE_WRITER_RETRY_MS) return;
+    rouse_list_remove(&polled->lone_writer);
+    if (events != UV_WRITABLE) return;
+    libuv_backend *backend = polled->backend;
+    rouse_list_append(&backend->lone_writers, &polled->lone_writer);
+    if (uv_is_active((uv_handle_t *)&backend->retry)) return;
+    uv_timer_start(&backend->retry, retry_lone_writers, LONE_WRITER_RETRY_MS, LONE_WRITER_RETRY_MS);
+}
+
 static void poll_for(polled_socket *polled, int events) {
     if (events == polled->events) return;
-    polled->events = events;
+    set_events(polled, events);
     /* With no events this stops polling. It fails only for a socket polled twice. */
     uv_poll_start(&polled->poll, events, on_events);
 }
@@ -32,7 +61,7 @@ static void on_events(uv_poll_t *poll, int status, int events) {
     polled_socket *polled = poll->data;
     if (status < 0) {
         /* libuv has stopped polling and does not say why: send or recv will name the error. */
-        polled->events = 0;
+        set_events(polled, 0);
         events = UV_READABLE | UV_WRITABLE;
     }
     int unwanted = events & ~awaited_events(polled);
@@ -55,6 +84,7 @@ int rouse_libuv_attach(io_backend *backend, os_socket *socket) {
     }
     polled->poll.data = polled;
     rouse_ready_init(&polled->ready);
+    rouse_list_init(&polled->lone_writer);
     socket->attachment = polled;
     return 0;
 }
@@ -66,6 +96,7 @@ static void on_closed(uv_handle_t *poll) {
 void rouse_libuv_detach(io_backend *backend, os_socket *socket) {
     (void)backend;
     polled_socket *polled = socket->attachment;
+    set_events(polled, 0);
     uv_close((uv_handle_t *)&polled->poll, on_closed);
     socket->attachment = NULL;
 }
