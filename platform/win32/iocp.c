@@ -20,6 +20,7 @@ static int backend_create(io_backend **backend) {
         free(self);
         return error;
     }
+    rouse_iocp_alarm_open(&self->alarm);
     rouse_io_backend_init(&self->base, &rouse_io_iocp);
     *backend = &self->base;
     return 0;
@@ -30,6 +31,7 @@ static void backend_destroy(io_backend *backend) {
     iocp_backend *self = self_of(backend);
     while (self->outstanding)
         rouse_iocp_dequeue(self, INFINITE);
+    rouse_iocp_alarm_close(&self->alarm);
     CloseHandle(self->port);
     free(self);
 }
@@ -62,8 +64,15 @@ static bool backend_cancel(io_backend *backend, io_operation *operation) {
     return is_receive(operation);
 }
 
+/* The port's own timeout stays, for where there is no alarm. */
+static DWORD plan_timeout_ms(iocp_backend *self, int64_t until_ns) {
+    if (until_ns == ROUSE_NEVER_NS) return INFINITE;
+    DWORD timeout_ms = until_ns ? rouse_os_timeout_ms(until_ns) : 0;
+    return timeout_ms && rouse_iocp_alarm_set(&self->alarm, self->port, until_ns) ? timeout_ms : 0;
+}
+
 static void backend_wait(io_backend *backend, int64_t until_ns) {
-    DWORD timeout_ms = until_ns == ROUSE_NEVER_NS ? INFINITE : rouse_os_timeout_ms(until_ns);
+    DWORD timeout_ms = plan_timeout_ms(self_of(backend), until_ns);
     for (int batch = 0; batch < MOST_BATCHES; batch++, timeout_ms = 0)
         if (!rouse_iocp_dequeue(self_of(backend), timeout_ms)) return;
 }

@@ -81,12 +81,13 @@ bool rouse_iocp_dequeue(iocp_backend *backend, DWORD timeout_ms) {
                                      FALSE))
         return false;
     for (ULONG index = 0; index < count; index++) {
-        if (!packets[index].lpOverlapped) continue; /* a wake */
+        if (packets[index].lpCompletionKey == ALARM_KEY) backend->alarm.set_for_ns = 0;
+        if (!packets[index].lpOverlapped) continue; /* a wake, or the alarm */
         iocp_request *request =
             ROUSE_CONTAINER(packets[index].lpOverlapped, iocp_request, overlapped);
         backend->outstanding--;
         release_event(request);
         request->completed(backend, request);
     }
-    return true;
+    return count == PACKET_BATCH;
 }

@@ -3,10 +3,12 @@
 #define ROUSE_PLATFORM_WIN32_PORT_H
 
 #include "platform/common/sockets.h"
+#include "platform/win32/alarm.h"
 
 typedef struct {
     io_backend base;
     HANDLE port;
+    iocp_alarm alarm;
     size_t outstanding; /* requests whose packet has not been dequeued */
 } iocp_backend;
 
@@ -36,7 +38,7 @@ bool rouse_iocp_started(iocp_backend *backend, iocp_route route, iocp_request *r
 /* The Winsock error and byte count of a request that was pending. The socket must be open. */
 int rouse_iocp_result(native_socket handle, iocp_request *request, size_t *transferred);
 
-/* Dequeues one batch of packets and calls their `completed`. False if none came in time. */
+/* Dequeues one batch of packets and calls their `completed`. True if more may be queued. */
 bool rouse_iocp_dequeue(iocp_backend *backend, DWORD timeout_ms);
 
 #endif

@@ -37,7 +37,6 @@ static int start_probe(iocp_backend *backend, iocp_socket *attached) {
 /* Returns the error that a probe ended with, if it is more than a sign to read. */
 static int note_probe_end(iocp_socket *attached, int error) {
     attached->worth_trying = true;
-    /* A cancel of the last owner's probe takes ours with it. */
     if (error == WSAEMSGSIZE || error == WSA_OPERATION_ABORTED) return 0;
     return rouse_socket_note(attached->socket, error);
 }
@@ -85,22 +84,34 @@ void rouse_iocp_withdraw_receive(io_operation *operation) {
     attached->reader = NULL;
 }
 
-void rouse_iocp_detach(io_backend *backend, os_socket *socket) {
-    (void)backend;
-    iocp_socket *attached = socket->attachment;
-    socket->attachment = NULL;
+/* Even after ERROR_NOT_FOUND a packet is on its way. */
+static void cancel_probe(iocp_socket *attached) {
+    CancelIoEx((HANDLE)attached->socket->handle, &attached->probe.overlapped);
+}
+
+/* If a probe is pending, on_probe frees the attachment. */
+static void let_go(iocp_socket *attached) {
+    if (attached->probing) cancel_probe(attached);
+    attached->socket->attachment = NULL;
     attached->socket = NULL;
-    /* Even after ERROR_NOT_FOUND a packet is on its way, and on_probe frees the attachment. */
-    if (attached->probing)
-        CancelIoEx((HANDLE)socket->handle, &attached->probe.overlapped);
-    else
-        free(attached);
+    if (!attached->probing) free(attached);
+}
+
+/* The next owner cannot know of our probe, and its close would send a reset while that is pending.
+   So this awaits the packet, which waits on the kernel alone and never on the peer. */
+void rouse_iocp_detach(io_backend *backend, os_socket *socket) {
+    iocp_backend *self = ROUSE_CONTAINER(backend, iocp_backend, base);
+    iocp_socket *attached = socket->attachment;
+    if (attached->probing) cancel_probe(attached);
+    while (attached->probing)
+        rouse_iocp_dequeue(self, INFINITE);
+    let_go(attached);
 }
 
 void rouse_iocp_close(io_backend *backend, os_socket *socket, bool reset) {
     iocp_socket *attached = socket->attachment;
     if (!attached->probing || reset || socket->kind != OS_STREAM) {
-        rouse_iocp_detach(backend, socket);
+        let_go(attached);
         rouse_os_socket_close(socket, reset);
         return;
     }
@@ -108,6 +119,6 @@ void rouse_iocp_close(io_backend *backend, os_socket *socket, bool reset) {
        handle goes with the probe's packet, which is nearly always there already. */
     rouse_os_socket_shutdown(socket);
     attached->close_after_probe = rouse_socket_handle(socket);
-    rouse_iocp_detach(backend, socket);
+    let_go(attached);
     backend->type->wait(backend, 0);
 }
