@@ -170,6 +170,9 @@ STREAM_CASE(reading_goes_on_after_a_shutdown) {
 }
 
 STREAM_CASE(after_a_shutdown_another_succeeds_and_a_write_is_closed) {
+    /* With TLS tickets unread the close would reset, and Windows would discard "whole". */
+    EXPECT_OK(test_write_text(pair->server, "hello"));
+    EXPECT_READ(pair->client, "hello");
     EXPECT_OK(test_write_text(pair->client, "whole"));
     EXPECT_OK(rouse_shutdown(pair->client));
     EXPECT_OK(rouse_shutdown(pair->client));

@@ -137,9 +137,11 @@ void test_start_accept(rouse_scope *scope, test_call *call, rouse_listener *list
 }
 
 void test_start_stalled_write(rouse_scope *scope, test_call *call, rouse_stream *stream) {
+    /* A send that has room may still be waiting for its completion packet. */
+    int naps = strcmp(rouse_current_backend(), "iocp") == 0 ? 12 : 3;
     *call = (test_call){.stream = stream};
     start_call(scope, write_until_failure, call);
-    for (int quiet_naps = 0; quiet_naps < 3;) {
+    for (int quiet_naps = 0; quiet_naps < naps;) {
         size_t before = call->count;
         REQUIRE_OK(rouse_sleep(ROUSE_MS(10)));
         quiet_naps = call->count == before ? quiet_naps + 1 : 0;

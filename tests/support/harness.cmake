@@ -12,7 +12,7 @@ rouse_own_target(rouse_test_support)
 target_include_directories(rouse_test_support PUBLIC "${CMAKE_CURRENT_LIST_DIR}" "${PROJECT_SOURCE_DIR}")
 target_link_libraries(rouse_test_support PUBLIC rouse::rouse rouse_check rouse_libuv)
 if(WIN32)
-  target_link_libraries(rouse_test_support PUBLIC ws2_32 ntdll)
+  target_link_libraries(rouse_test_support PUBLIC ws2_32)
 endif()
 
 # Allocations are counted through the linker's --wrap, which cannot reach into a shared library.

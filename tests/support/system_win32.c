@@ -1,7 +1,6 @@
 #include "internal.h"
 
 #include <signal.h>
-#include <winternl.h>
 
 void test_system_prepare_child(void) {
     /* A crash must end the process, not wait for someone to close a dialog. */
@@ -17,34 +16,25 @@ void test_set_environment(const char *name, const char *value) {
     REQUIRE(_putenv_s(name, value ? value : "") == 0);
 }
 
-/* Wine's GetProcessHandleCount gives 0, but Wine does list the handles of all its processes. */
-static size_t count_listed_handles(void) {
-    enum { SYSTEM_HANDLE_LIST = 16, LIST_BYTES = 16 << 20 };
-    struct {
-        ULONG count;
-        struct {
-            ULONG process_id;
-            BYTE type, flags;
-            USHORT handle;
-            void *object;
-            ACCESS_MASK access;
-        } entries[];
-    } *list = VirtualAlloc(NULL, LIST_BYTES, MEM_COMMIT, PAGE_READWRITE);
-    REQUIRE(list);
-    REQUIRE(NtQuerySystemInformation((SYSTEM_INFORMATION_CLASS)SYSTEM_HANDLE_LIST, list, LIST_BYTES,
-                                     NULL) == 0);
+/* Wine's GetProcessHandleCount gives 0, and asking Wine 8 for its list of all handles crashes its
+   server if some process has none just then. But a new handle gets the lowest free value, so this
+   tries each value until it is well past the last one in use. */
+static size_t count_handles_by_trial(void) {
+    enum { HANDLE_STEP = 4, LONGEST_GAP = 32 };
     size_t count = 0;
-    DWORD self = GetCurrentProcessId();
-    for (ULONG i = 0; i < list->count; i++)
-        count += list->entries[i].process_id == self;
-    VirtualFree(list, 0, MEM_RELEASE);
+    for (uintptr_t value = HANDLE_STEP, gap = 0; gap < LONGEST_GAP; value += HANDLE_STEP) {
+        DWORD flags;
+        bool is_open = GetHandleInformation((HANDLE)value, &flags);
+        count += is_open;
+        gap = is_open ? 0 : gap + 1;
+    }
     return count;
 }
 
 size_t test_open_handles(void) {
     DWORD count = 0;
     REQUIRE(GetProcessHandleCount(GetCurrentProcess(), &count));
-    return count ? count : count_listed_handles();
+    return count ? count : count_handles_by_trial();
 }
 
 uint64_t test_mapped_bytes(void) {
