@@ -10,7 +10,21 @@
 
 enum { JOB_PROCESS_LIMIT = 256 };
 
+static UINT console_code_page;
+
+static void restore_console(void) {
+    (void)fflush(NULL);
+    (void)SetConsoleOutputCP(console_code_page);
+}
+
+/* All output is UTF-8. The code page belongs to the console, which outlives the program. */
+static void make_console_utf8(void) {
+    console_code_page = GetConsoleOutputCP();
+    if (console_code_page != CP_UTF8 && SetConsoleOutputCP(CP_UTF8)) (void)atexit(restore_console);
+}
+
 char **system_start(char **arguments) {
+    make_console_utf8();
     WSADATA winsock;
     (void)WSAStartup(MAKEWORD(2, 2), &winsock);
     (void)_setmode(_fileno(stdout), _O_BINARY);
