@@ -44,7 +44,9 @@ ROUSE_API ROUSE_MUST_USE int rouse_run_sized(rouse_task_fn fn, void *arg,
  * `options` may be NULL. An unknown or unbuilt back end gives ROUSE_EINVAL, and a call from inside
  * a task ROUSE_EMISUSE. If every task waits and nothing could wake one (no timer, I/O, uncancelled
  * token or call on another thread), all are cancelled and the result is ROUSE_EDEADLOCK, with a
- * detail that says what each waited for. Several threads may each have a run of their own. */
+ * detail that says what each waited for. Several threads may each have a run of their own.
+ *
+ * The child of a fork during a run must not call rouse or return from its task. */
 ROUSE_MUST_USE static inline int rouse_run(rouse_task_fn fn, void *arg,
                                            const rouse_options *options) {
     return rouse_run_sized(fn, arg, options, sizeof *options);

@@ -3,7 +3,8 @@
  *
  * A task runs until it makes a call that can wait. Any such call may let other tasks run, even
  * when it has no need to wait, so that none starves. Tasks share their thread's errno,
- * thread-locals and floating-point modes, so a wait may change those.
+ * thread-locals and floating-point modes, so a wait may change those. They share its C++ exception
+ * state too: do not wait inside a catch block.
  *
  * Every call that can wait gives ROUSE_EMISUSE outside a task, and ROUSE_ECANCELED, without doing
  * anything, once the task's scope is cancelled.

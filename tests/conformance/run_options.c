@@ -26,6 +26,11 @@ PLAIN_CASE(a_run_gives_the_status_and_detail_of_its_task) {
     EXPECT_STATUS(rouse_run(NULL, NULL, NULL), ROUSE_EINVAL);
 }
 
+PLAIN_CASE(a_long_detail_is_cut) {
+    EXPECT_STATUS(rouse_fail(TEST_FAILURE, "%*d", 2 * ROUSE_DETAIL_SIZE, 1), TEST_FAILURE);
+    EXPECT_EQ(strlen(rouse_error_detail()), ROUSE_DETAIL_SIZE - 1);
+}
+
 PLAIN_CASE(no_options_and_zeroed_options_mean_the_defaults) {
     test_set_environment("ROUSE_BACKEND", NULL);
     expect_runs(NULL, sizeof(rouse_options));
@@ -120,12 +125,16 @@ PLAIN_CASE(a_task_has_the_stack_that_was_asked_for) {
     EXPECT_OK(rouse_run(use_stack_here_and_in_a_child, &bytes, &options));
 }
 
-PLAIN_CASE(an_absurd_stack_size_works_or_is_refused) {
-    int runs = 0;
-    int status = rouse_run(count_run, &runs, &(rouse_options){.stack_size = 1});
-    EXPECT(status == 0 || status == ROUSE_EINVAL);
-    status = rouse_run(count_run, &runs, &(rouse_options){.stack_size = SIZE_MAX});
-    EXPECT(status == ROUSE_ENOMEM || status == ROUSE_EINVAL);
+PLAIN_CASE(a_tiny_stack_is_rounded_up) {
+    size_t bytes = 16 * 1024;
+    EXPECT_OK(rouse_run(use_stack_here_and_in_a_child, &bytes, &(rouse_options){.stack_size = 1}));
+}
+
+PLAIN_CASE(a_stack_or_a_thread_count_past_its_limit_is_refused) {
+    size_t size = sizeof(rouse_options);
+    expect_refused(&(rouse_options){.stack_size = ((size_t)1 << 30) + 1}, size, "of 1073741824");
+    expect_refused(&(rouse_options){.stack_size = SIZE_MAX}, size, "stack_size");
+    expect_refused(&(rouse_options){.threads = 1025}, size, "of 1024");
 }
 
 static void say(const char *words) {

@@ -53,6 +53,50 @@ PLAIN_CASE(a_deadline_holds_on_another_thread_while_its_own_is_blocked) {
     EXPECT_STATUS(test_run_on(2, block_until_the_child_times_out, NULL), ROUSE_EDEADLINE);
 }
 
+typedef struct {
+    rouse_scope *scope;
+    rouse_event *parked;
+    atomic_bool blocked, cancelled, woke;
+} relay;
+
+static int park_and_flag(void *arg) {
+    relay *self = arg;
+    rouse_event_set(self->parked);
+    return sleep_then_flag(&self->woke);
+}
+
+static int cancel_once_blocked(void *arg) {
+    relay *self = arg;
+    while (!atomic_load(&self->blocked))
+        REQUIRE_OK(rouse_sleep(ROUSE_MS(1)));
+    rouse_scope_cancel(self->scope);
+    atomic_store(&self->cancelled, true);
+    return 0;
+}
+
+static int block_through_a_cancel(void *arg) {
+    relay *self = arg;
+    rouse_scope *outer = test_scope();
+    self->scope = test_scope();
+    EXPECT_OK(rouse_spawn_on(self->scope, 1, park_and_flag, self));
+    EXPECT_OK(rouse_spawn_on(outer, 2, cancel_once_blocked, self));
+    EXPECT_OK(rouse_event_wait(self->parked));
+    atomic_store(&self->blocked, true);
+    while (!atomic_load(&self->cancelled))
+        test_block_thread(ROUSE_MS(1));
+    test_block_thread(TEST_SOON);
+    EXPECT(!atomic_load(&self->woke));
+    EXPECT_STATUS(rouse_checkpoint(), ROUSE_ECANCELED);
+    return rouse_scope_close(outer, rouse_scope_close(self->scope, 0));
+}
+
+PLAIN_CASE(a_cancel_from_another_thread_waits_for_the_scopes_own) {
+    relay self = {.parked = test_event()};
+    EXPECT_OK(test_run_on(3, block_through_a_cancel, &self));
+    EXPECT(atomic_load(&self.woke));
+    rouse_event_destroy(self.parked);
+}
+
 static int compute_until_cancelled(void *started) {
     rouse_event_set(started);
     int status;

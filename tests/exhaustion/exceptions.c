@@ -1,4 +1,4 @@
-/* The ways of waiting that are safe among C++ exceptions. */
+/* The ways of waiting that are safe among C++ exceptions, and those that are not. */
 #include "exceptions.h"
 #include "harness.h"
 
@@ -24,4 +24,32 @@ VIRTUAL_CASE(tasks_may_keep_an_exception_across_a_wait) {
 
 VIRTUAL_CASE(one_task_of_a_thread_may_wait_inside_a_catch_block) {
     expect_each_catches_its_own((rouse_task_fn[]){wait_in_catch, wait_after_catch, wait_in_try});
+}
+
+VIRTUAL_CASE(two_tasks_that_wait_inside_catch_blocks_get_each_others_exceptions) {
+    thrower first = {1, ROUSE_MS(1), 0}, second = {2, ROUSE_MS(2), 0};
+    rouse_scope *scope = test_scope();
+    REQUIRE_OK(rouse_spawn(scope, wait_in_catch, &first));
+    REQUIRE_OK(rouse_spawn(scope, wait_in_catch, &second));
+    EXPECT_OK(rouse_scope_close(scope, 0));
+    EXPECT_EQ(first.caught, second.thrown);
+    EXPECT_EQ(second.caught, first.thrown);
+}
+
+VIRTUAL_CASE(a_wait_during_unwinding_shows_its_exception_to_other_tasks) {
+    thrower unwinding = {1, ROUSE_MS(2), 0};
+    rouse_scope *scope = test_scope();
+    REQUIRE_OK(rouse_spawn(scope, wait_while_unwinding, &unwinding));
+    EXPECT_OK(rouse_sleep(ROUSE_MS(1)));
+    EXPECT_EQ(count_uncaught_exceptions(), 1);
+    EXPECT_OK(rouse_scope_close(scope, 0));
+    EXPECT_EQ(unwinding.caught, unwinding.thrown);
+}
+
+CHILD_PROCESS(throws_out_of_a_task) {
+    EXPECT_OK(test_run(throw_and_leave, &(thrower){0}));
+}
+
+PLAIN_CASE(an_exception_that_leaves_a_task_ends_the_process) {
+    EXPECT_ABORT(throws_out_of_a_task, "terminat");
 }

@@ -19,6 +19,12 @@ int wait_after_catch(void *arg);
 /* Waits inside its catch block and then rethrows. C++ has one stack of caught exceptions for a
    thread, so two tasks that do this at once can each get the other's. */
 int wait_in_catch(void *arg);
+/* Waits in a destructor that its exception has called. */
+int wait_while_unwinding(void *arg);
+/* Catches nothing. */
+int throw_and_leave(void *arg);
+
+int count_uncaught_exceptions(void);
 
 ROUSE_END_DECLS
 

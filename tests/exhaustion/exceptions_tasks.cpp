@@ -44,3 +44,30 @@ int wait_in_catch(void *arg) {
     }
     return 0;
 }
+
+int wait_while_unwinding(void *arg) {
+    struct waiter {
+        rouse_duration wait;
+        int *status;
+        ~waiter() {
+            *status = rouse_sleep(wait);
+        }
+    };
+    auto *self = static_cast<thrower *>(arg);
+    int status = 0;
+    try {
+        waiter on_the_way_out{self->wait, &status};
+        throw self->thrown;
+    } catch (int number) {
+        self->caught = number;
+    }
+    return status;
+}
+
+int throw_and_leave(void *arg) {
+    throw static_cast<thrower *>(arg)->thrown;
+}
+
+int count_uncaught_exceptions(void) {
+    return std::uncaught_exceptions();
+}

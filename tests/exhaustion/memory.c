@@ -3,6 +3,7 @@
 
 #ifdef TEST_HAS_REPRO
 #include "base/files.h"
+#include "base/options.h"
 #include "script/script.h"
 #endif
 
@@ -97,6 +98,20 @@ TASK_CASE(an_endless_line_is_refused_each_time_without_reading_on) {
 }
 
 #ifdef TEST_HAS_REPRO
+
+PLAIN_CASE(a_huge_duration_saturates_or_is_refused) {
+    static char text[HUGE_SIZE + 1];
+    int64_t duration_ms = 0;
+    allow_memory(ALLOWANCE);
+    rouse_duration start = test_cpu_time();
+    fill(text, "", '9', "ms");
+    EXPECT(parse_duration_ms(text, &duration_ms));
+    EXPECT_EQ(duration_ms, INT64_C(1000000000000000));
+    fill(text, "1", 's', "");
+    EXPECT(!parse_duration_ms(text, &duration_ms));
+    EXPECT_LE(test_cpu_time() - start, QUICKLY);
+    lift_caps();
+}
 
 PLAIN_CASE(an_endless_script_is_refused) {
     struct text source = {0};

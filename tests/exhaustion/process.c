@@ -143,6 +143,37 @@ TASK_CASE(a_close_reaches_the_peer_only_once_a_forked_copy_is_gone) {
     test_socket_close(&peer);
 }
 
+#ifdef ROUSE_HAS_EPOLL
+/* The two processes share one epoll set, so the child's close takes the socket out of the parent's.
+   What libuv does with a shared set is its own affair. */
+static int let_a_child_close_the_stream(void *arg) {
+    test_socket peer;
+    rouse_stream *stream = test_stream_to_socket(&peer);
+    rouse_scope *brief = test_scope_within(TEST_SOON);
+    EXPECT_STATUS(rouse_scope_close(brief, test_read_status(stream)), ROUSE_EDEADLINE);
+    pid_t child = fork_or_stop();
+    if (!child) {
+        rouse_close(stream);
+        _exit(rouse_run(let_a_child_close_the_stream, arg, NULL) == ROUSE_EMISUSE ? 0 : 1);
+    }
+    expect_clean_exit(child);
+
+    test_call reader;
+    rouse_scope *scope = test_scope();
+    test_start_read(scope, &reader, stream);
+    EXPECT(test_socket_send_text(&peer, "x"));
+    rouse_scope_set_deadline(scope, rouse_after(TEST_SOON));
+    EXPECT_STATUS(rouse_scope_close(scope, 0), ROUSE_EDEADLINE);
+    rouse_close(stream);
+    test_socket_close(&peer);
+    return 0;
+}
+
+PLAIN_CASE(a_forked_child_that_closes_a_stream_leaves_its_parent_deaf_to_it) {
+    EXPECT_OK(rouse_run(let_a_child_close_the_stream, NULL, &(rouse_options){.backend = "epoll"}));
+}
+#endif
+
 static int exchange_a_byte(void *arg) {
     (void)arg;
     test_pair pair = test_tcp_pair();
