@@ -19,8 +19,10 @@ typedef enum {
     IO_SEND_TO       /* one datagram, to the connected peer if `address` is NULL */
 } io_kind;
 
+/* Laid out to fit 80 bytes on POSIX: gcc clears a larger one with a slow string instruction. */
 typedef struct {
     io_kind kind;
+    int error; /* the result: see error.h */
     os_socket *socket;
     union {
         void *into;          /* a receive's buffer */
@@ -31,9 +33,7 @@ typedef struct {
     os_address *address; /* where to connect or send, or where a datagram or client came from */
     void *owner;         /* the submitter's, to know the operation again */
 
-    int error; /* see error.h */
     size_t transferred;
-
     bool finished;
     rouse_link link;
 #ifdef _WIN32
