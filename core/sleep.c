@@ -19,15 +19,16 @@ static bool withdraw(rouse_waiter *waiter) {
     return true;
 }
 
-static int step_aside(rouse_task *task) {
-    rouse_task_step_aside(task);
+static int step_aside(rouse_scheduler *scheduler) {
+    rouse_task *task = scheduler->current;
+    rouse_task_step_aside(scheduler);
     return rouse_scope_check(task->scope);
 }
 
 int rouse_sleep(rouse_duration duration) {
     int status = rouse_call_begin("rouse_sleep");
     if (status) return rouse_call_end(status);
-    if (duration <= 0) return step_aside(rouse_here->current);
+    if (duration <= 0) return step_aside(rouse_here);
     sleeper self = {.timer.fire = ring};
     rouse_waiter_init(&self.waiter, "rouse_sleep", withdraw);
     rouse_timer_arm(&rouse_here->timers, &self.timer, rouse_after(duration).ns);
@@ -36,7 +37,7 @@ int rouse_sleep(rouse_duration duration) {
 
 int rouse_yield(void) {
     int status = rouse_call_begin("rouse_yield");
-    return status ? rouse_call_end(status) : step_aside(rouse_here->current);
+    return status ? rouse_call_end(status) : step_aside(rouse_here);
 }
 
 static bool loop_has_work(rouse_scheduler *scheduler, int64_t now_ns) {
@@ -50,11 +51,10 @@ int rouse_checkpoint(void) {
     int status = rouse_call_begin("rouse_checkpoint");
     if (status) return rouse_call_end(status);
     rouse_scheduler *scheduler = rouse_here;
-    rouse_task *task = scheduler->current;
     /* A deadline that has passed is a timer that is due, so the loop will cancel the scope. */
     if (loop_has_work(scheduler, rouse_scheduler_now_ns(scheduler)))
         scheduler->credit = 0;
     else if (!scheduler->first_ready)
         return rouse_call_end(0);
-    return step_aside(task);
+    return step_aside(scheduler);
 }

@@ -75,7 +75,7 @@ void rouse_task_start(rouse_task *task, rouse_scope *scope) {
     rouse_list_append(&scope->children, &task->sibling);
     scope->child_count++;
     count_tasks(task->scheduler, 1);
-    rouse_task_make_ready(task);
+    rouse_task_make_ready(task->scheduler, task);
 }
 
 bool rouse_task_pool_trim(rouse_scheduler *scheduler, size_t keep, size_t most) {
@@ -84,11 +84,6 @@ bool rouse_task_pool_trim(rouse_scheduler *scheduler, size_t keep, size_t most) 
         if (scheduler->mapped_task_count) scheduler->mapped_task_count--;
     }
     return scheduler->spare_task_count > keep;
-}
-
-void rouse_task_step_aside(rouse_task *task) {
-    rouse_task_make_ready(task);
-    rouse_task_suspend(task);
 }
 
 void rouse_task_set_name(const char *name) {

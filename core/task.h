@@ -37,11 +37,7 @@ bool rouse_task_pool_trim(rouse_scheduler *scheduler, size_t keep, size_t most);
 void rouse_task_require_scope(const rouse_task *task, const rouse_scope *expected,
                               const char *what);
 
-/* Puts the running task at the end of the ready queue and runs the others. */
-void rouse_task_step_aside(rouse_task *task);
-
-static inline void rouse_task_make_ready(rouse_task *task) {
-    rouse_scheduler *scheduler = task->scheduler;
+static inline void rouse_task_make_ready(rouse_scheduler *scheduler, rouse_task *task) {
     task->next = NULL;
     if (scheduler->first_ready)
         scheduler->last_ready->next = task;
@@ -50,15 +46,25 @@ static inline void rouse_task_make_ready(rouse_task *task) {
     scheduler->last_ready = task;
 }
 
-/* The stacks of thousands of tasks do not fit the cache. So while one task runs, this fetches the
-   innermost frames of the next and the record of the one after. */
+/* The stacks of thousands of tasks fit neither the cache nor the TLB, and a list reveals them only
+   one at a time. But tasks made in a burst lie evenly spaced, so two neighbours in a list allow a
+   guess at one further on. One line of it is enough to bring its page into the TLB. */
+static inline void rouse_task_prefetch_beyond(const rouse_task *task, const rouse_task *next) {
+    enum { AHEAD = 8 };
+    uintptr_t spacing = (uintptr_t)next - (uintptr_t)task;
+    ROUSE_PREFETCH((const void *)((uintptr_t)&task->sibling + AHEAD * spacing));
+}
+
+/* While one task runs, this fetches the innermost frames of the next. */
 static inline void rouse_task_prefetch(const rouse_task *task) {
     enum { CACHE_LINE = 64, FRAME_BYTES = 6 * CACHE_LINE };
+    if (!task->next) return; /* so short a queue is in the cache */
     const char *frames = task->fiber.context;
     for (int offset = 0; offset < FRAME_BYTES; offset += CACHE_LINE)
         ROUSE_PREFETCH(frames + offset);
     ROUSE_PREFETCH(&task->sibling);
     ROUSE_PREFETCH(task->next);
+    rouse_task_prefetch_beyond(task, task->next);
 }
 
 /* Chooses what runs next. Tasks switch straight to one another while the credit lasts. */
@@ -73,9 +79,15 @@ static inline os_fiber *rouse_task_choose_next(rouse_scheduler *scheduler) {
     return &next->fiber;
 }
 
-static inline void rouse_task_suspend(rouse_task *task) {
-    os_fiber *next = rouse_task_choose_next(task->scheduler);
-    if (next != &task->fiber) rouse_os_fiber_switch(&task->fiber, next);
+static inline void rouse_task_suspend(rouse_scheduler *scheduler) {
+    os_fiber *running = &scheduler->current->fiber, *next = rouse_task_choose_next(scheduler);
+    if (next != running) rouse_os_fiber_switch(running, next);
+}
+
+/* Puts the running task at the end of the ready queue and runs the others. */
+static inline void rouse_task_step_aside(rouse_scheduler *scheduler) {
+    rouse_task_make_ready(scheduler, scheduler->current);
+    rouse_task_suspend(scheduler);
 }
 
 #endif

@@ -8,6 +8,8 @@ void rouse_tree_walk(rouse_scope *top, const rouse_tree_visitor *visitor, void *
     for (;;) {
         if (link != &scope->children) {
             rouse_task *child = ROUSE_CONTAINER(link, rouse_task, sibling);
+            if (link->next != &scope->children)
+                rouse_task_prefetch_beyond(child, ROUSE_CONTAINER(link->next, rouse_task, sibling));
             if (visitor->task) visitor->task(child, depth + 1, arg);
             link = link->next;
             if (!child->outermost || !visitor->scope(child->outermost, depth + 2, arg)) continue;

@@ -9,7 +9,7 @@ enum { CALLS_PER_SLICE = 64 };
 int rouse_call_begin(const char *call) {
     rouse_task *task = rouse_current_task();
     if (!task) return rouse_fail_outside(call);
-    rouse_scheduler_read_mail(task->scheduler);
+    rouse_scheduler_read_mail(rouse_here);
     return rouse_scope_check(task->scope);
 }
 
@@ -17,7 +17,7 @@ int rouse_call_end(int status) {
     rouse_scheduler *scheduler = rouse_here;
     if (scheduler && scheduler->current && ++scheduler->calls_since_switch >= CALLS_PER_SLICE) {
         scheduler->credit = 0;
-        rouse_task_step_aside(scheduler->current);
+        rouse_task_step_aside(scheduler);
     }
     return status;
 }
@@ -30,11 +30,11 @@ int rouse_park(rouse_waiter *waiter) {
     rouse_task *task = waiter->task;
     if (task->scope->cause) rouse_interrupt(waiter, ROUSE_ECANCELED);
     if (!waiter->woken) {
-        rouse_scheduler *scheduler = task->scheduler;
+        rouse_scheduler *scheduler = rouse_here;
         size_t external = waiter->external;
         task->waiter = waiter;
         scheduler->external_waits += external;
-        rouse_task_suspend(task);
+        rouse_task_suspend(scheduler);
         scheduler->external_waits -= external;
     }
     if (waiter->status == ROUSE_ECANCELED) rouse_scope_mark_cut_short(task->scope);
@@ -46,7 +46,7 @@ static void wake_here(rouse_waiter *waiter) {
     rouse_task *task = waiter->task;
     if (task->waiter != waiter) return; /* it has yet to park */
     task->waiter = NULL;
-    rouse_task_make_ready(task);
+    rouse_task_make_ready(task->scheduler, task);
 }
 
 static void deliver_wake(rouse_scheduler *scheduler, rouse_mail *mail) {
