@@ -16,6 +16,8 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   rouse_add_bench(echo-epoll SOURCES echo_epoll.c sockets.c)
   rouse_add_bench(load SOURCES load.c measure.c sockets.c)
   rouse_add_bench(cache-line SOURCES cache_line.c measure.c LIBRARIES Threads::Threads)
+  rouse_add_bench(switch SOURCES switch.c measure.c LIBRARIES rouse::rouse)
+  target_include_directories(bench-switch PRIVATE "${PROJECT_SOURCE_DIR}")
   rouse_add_bench(tasks SOURCES tasks.c measure.c LIBRARIES rouse::rouse)
   rouse_add_bench(io-rouse SOURCES io_rouse.c transfer.c measure.c LIBRARIES rouse::rouse)
   rouse_add_bench(io-plain SOURCES io_plain.c transfer.c measure.c sockets.c

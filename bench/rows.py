@@ -78,11 +78,13 @@ def echo_row(programs: Path, connections: int, targets: list[Target]) -> Row:
         {name: partial(echo, programs, server, connections, True) for name, server in native.items()})
 
 
-def task_row(programs: Path, name: str, unit: str, work: str, count: int, target: Target) -> Row:
+def task_row(programs: Path, name: str, unit: str, work: str, count: int, target: Target,
+             **floors: Runner) -> Row:
     arguments = (work, str(count), "1")
     return Row(name, unit, {
         "rouse": partial(run, CORES[:1], f"{programs}/bench-tasks", *arguments),
         "go": partial(run, CORES[:1], f"{programs}/bench-go", *arguments),
+        **floors,
     }, [target])
 
 
@@ -104,7 +106,8 @@ def all_rows(programs: Path, windows_programs: Path, wine: str, pem: str) -> lis
         stream("bulk stream", "MB/s", "sockets", "bulk"),
         stream("TLS bulk stream", "MB/s", "openssl", "bulk", pem),
         stream("TLS handshakes", "handshakes/s", "openssl", "handshakes", pem),
-        tasks("yield", "ns", "yield", 4_000_000, Target("go", 1 / 8)),
+        tasks("yield", "ns", "yield", 4_000_000, Target("go", 1 / 8),
+              switch=partial(run, CORES[:1], f"{programs}/bench-switch")),
         tasks("spawn and join", "ns", "spawn", 1_000_000, Target("go", 1 / 5)),
         tasks("channel round trip", "ns", "channel", 1_000_000, Target("go", 1 / 4)),
         tasks("open and close a deadline scope", "ns", "deadline", 1_000_000, Target("go", 1 / 6)),
