@@ -149,6 +149,18 @@ TASK_CASE(a_busy_task_sees_its_deadline) {
     }
 }
 
+TASK_CASE(a_task_whose_calls_all_finish_at_once_sees_its_deadline) {
+    rouse_event *event;
+    REQUIRE_OK(rouse_event_create(&event));
+    rouse_event_set(event);
+    rouse_scope *scope = test_scope_within(ROUSE_MS(5));
+    int status = 0;
+    while (!status)
+        status = rouse_event_wait(event);
+    EXPECT_STATUS(rouse_scope_close(scope, status), ROUSE_EDEADLINE);
+    rouse_event_destroy(event);
+}
+
 TASK_CASE(a_busy_task_lets_its_siblings_sleep_and_read) {
     test_socket peer;
     rouse_stream *stream = test_stream_to_socket(&peer);

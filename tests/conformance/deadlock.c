@@ -38,6 +38,8 @@ static int deadlock_among_idle_things(void *arg) {
     REQUIRE_OK(rouse_token_create(&token));
     rouse_scope *scope;
     REQUIRE_OK(rouse_scope_open(&scope, rouse_after(TEST_LONG), token));
+    EXPECT_OK(rouse_scope_close(scope, 0));
+    REQUIRE_OK(rouse_scope_open(&scope, rouse_after(TEST_LONG), token));
     test_call reader, acceptor;
     test_start_read(scope, &reader, pair.client);
     test_start_accept(scope, &acceptor, server.listener);

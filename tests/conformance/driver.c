@@ -140,6 +140,15 @@ TASK_CASE(a_failure_of_a_driver_keeps_its_code_and_detail) {
     EXPECT(state.was_reset);
 }
 
+TASK_CASE(a_driver_cannot_turn_a_reset_into_the_end) {
+    puppet state = {.status = ROUSE_ECONNRESET};
+    rouse_stream *stream = puppet_stream(&state);
+    EXPECT_STATUS(test_write_text(stream, "x"), ROUSE_ECONNRESET);
+    state.status = ROUSE_EOF;
+    EXPECT_STATUS(test_read_status(stream), ROUSE_ECONNRESET);
+    rouse_close(stream);
+}
+
 TASK_CASE(a_driver_that_gives_an_impossible_count_is_misuse) {
     const size_t counts[] = {0, 1000};
     for (size_t i = 0; i < COUNT_OF(counts); i++) {

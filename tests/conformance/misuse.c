@@ -76,6 +76,33 @@ TASK_CASE(a_close_by_a_task_other_than_the_opener_is_misuse) {
     EXPECT_OK(rouse_scope_close(scope, 0));
 }
 
+static int close_the_scope_of_the_body(rouse_scope *scope, void *arg) {
+    (void)arg;
+    EXPECT_MISUSE(rouse_scope_close(scope, 0));
+    return rouse_checkpoint();
+}
+
+TASK_CASE(closing_the_scope_of_a_scope_run_is_misuse) {
+    EXPECT_OK(rouse_scope_run(close_the_scope_of_the_body, NULL, rouse_never(), NULL));
+}
+
+static int spawn_into(void *scope) {
+    EXPECT_MISUSE(rouse_spawn(scope, must_not_run, NULL));
+    return 0;
+}
+
+static void spawn_from_another_run(void *scope) {
+    EXPECT_OK(rouse_run(spawn_into, scope, NULL));
+}
+
+TASK_CASE(a_spawn_into_the_scope_of_another_run_is_misuse) {
+    rouse_scope *scope = test_scope();
+    uv_thread_t thread;
+    REQUIRE(uv_thread_create(&thread, spawn_from_another_run, scope) == 0);
+    uv_thread_join(&thread);
+    EXPECT_OK(rouse_scope_close(scope, 0));
+}
+
 TASK_CASE(a_close_out_of_order_is_misuse_and_ends_the_inner_scopes) {
     test_sleeper children[] = {{.duration = TEST_LONG}, {.duration = TEST_LONG}};
     rouse_scope *outer = test_scope();

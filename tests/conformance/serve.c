@@ -26,8 +26,8 @@ static int wrap_and_close(rouse_stream *stream) {
     return status;
 }
 
-/* Echoes one-letter commands, but for these: quit, fail, close the stream, close it as a wrapper's
-   transport, and work until the next letter. */
+/* Echoes one-letter commands, but for these: quit, fail, give a false cancel, close the stream,
+   close it as a wrapper's transport, and work until the next letter. */
 static int obey(rouse_stream *stream, void *arg) {
     service *self = arg;
     atomic_fetch_or(&self->threads_used, 1u << rouse_thread_index());
@@ -35,6 +35,7 @@ static int obey(rouse_stream *stream, void *arg) {
     int status;
     while ((status = read_command(stream, &command)) == 0 && command != 'q') {
         if (command == 'f') return rouse_fail(TEST_FAILURE, "told to fail");
+        if (command == '!') return ROUSE_ECANCELED;
         if (command == 't') return wrap_and_close(stream);
         if (command == 'c') {
             rouse_close(stream);
@@ -112,6 +113,14 @@ TASK_CASE(a_failing_handler_resets_its_own_client_alone) {
     EXPECT_OK(stop_service(&server));
     EXPECT_EQ(server.failures, 1);
     EXPECT_STATUS(server.last_failure, TEST_FAILURE);
+}
+
+TASK_CASE(a_cancel_from_a_handler_that_was_not_cancelled_is_reported_as_misuse) {
+    service server;
+    start_service(&server, (rouse_serve_options){0});
+    expect_ending(send_command(&server, "!"), ROUSE_ECONNRESET);
+    EXPECT_OK(stop_service(&server));
+    EXPECT_STATUS(server.last_failure, ROUSE_EMISUSE);
 }
 
 TASK_CASE(a_handler_may_close_its_stream) {

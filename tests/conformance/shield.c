@@ -62,6 +62,13 @@ TASK_CASE(a_shield_needs_a_finite_deadline) {
     EXPECT_STATUS(rouse_shield_open(&shield, rouse_after(INT64_MAX)), ROUSE_EINVAL);
 }
 
+TASK_CASE(the_deadline_of_a_shield_cannot_be_taken_away) {
+    rouse_scope *shield = shield_within(TEST_LONG);
+    rouse_scope_set_deadline(shield, rouse_never());
+    EXPECT_LE(rouse_remaining(), TEST_LONG);
+    EXPECT_OK(rouse_scope_close(shield, 0));
+}
+
 TASK_CASE(a_shield_gives_the_status_of_the_clean_up) {
     rouse_scope *scope = test_scope_cancelled();
     EXPECT_STATUS(rouse_scope_close(shield_within(TEST_LONG), TEST_FAILURE), TEST_FAILURE);

@@ -1,7 +1,8 @@
 /* Writing and half-closing, on any kind of stream. */
 #include "harness.h"
 
-enum { LARGE_BYTES = 1024 * 1024 };
+/* More than the library gives one system call, so that even TCP takes it in parts. */
+enum { LARGE_BYTES = 1100 * 1024 };
 
 static int write_much_and_shut_down(void *stream) {
     char *data = malloc(LARGE_BYTES);

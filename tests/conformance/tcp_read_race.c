@@ -121,3 +121,27 @@ TASK_CASE(when_data_and_a_deadline_are_due_together_the_byte_is_kept_and_the_can
     rouse_close(reader.stream);
     test_socket_close(&peer);
 }
+
+static int cancel_scope(void *scope) {
+    rouse_scope_cancel(scope);
+    return 0;
+}
+
+/* The loop gets its turns during the checkpoints, so it never finds a read that is parked. */
+TASK_CASE(reads_that_are_all_cancelled_at_once_still_get_the_data) {
+    test_socket peer;
+    rouse_stream *stream = test_stream_to_socket(&peer);
+    int status = ROUSE_ECANCELED;
+    for (size_t round = 0; status == ROUSE_ECANCELED; round++) {
+        if (round == 1) EXPECT(test_socket_send_text(&peer, "x"));
+        rouse_scope *scope = test_scope();
+        REQUIRE_OK(rouse_spawn(scope, cancel_scope, scope));
+        status = test_read_status(stream);
+        EXPECT_OK(rouse_scope_close(scope, 0));
+        for (int step = 0; step < 200; step++)
+            EXPECT_OK(rouse_checkpoint());
+    }
+    EXPECT_OK(status);
+    rouse_close(stream);
+    test_socket_close(&peer);
+}

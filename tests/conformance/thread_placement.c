@@ -33,6 +33,26 @@ PLAIN_CASE(any_thread_means_one_with_few_tasks) {
     EXPECT(counts[0] >= 3 && counts[1] >= 3 && counts[3] >= 3);
 }
 
+static int fail_on_thread_2(void *arg) {
+    (void)arg;
+    EXPECT_EQ(rouse_thread_index(), 2);
+    return TEST_FAILURE;
+}
+
+static int spawn_a_sibling_afar(void *scope) {
+    return rouse_spawn_on(scope, 2, fail_on_thread_2, NULL);
+}
+
+static int spawn_through_thread_1(void *arg) {
+    (void)arg;
+    rouse_scope *scope = test_scope();
+    return rouse_scope_close(scope, rouse_spawn_on(scope, 1, spawn_a_sibling_afar, scope));
+}
+
+PLAIN_CASE(close_waits_for_a_child_that_a_second_thread_put_on_a_third) {
+    EXPECT_STATUS(test_run_on(THREADS, spawn_through_thread_1, NULL), TEST_FAILURE);
+}
+
 static int sleep_then_flag(void *flag) {
     int status = rouse_sleep(TEST_LONG);
     atomic_store((atomic_bool *)flag, true);

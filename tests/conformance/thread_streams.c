@@ -127,3 +127,42 @@ static int be_trespassed_on(void *arg) {
 PLAIN_CASE(the_wrong_thread_gets_misuse_and_its_close_is_passed_on) {
     EXPECT_OK(test_run_on(2, be_trespassed_on, NULL));
 }
+
+typedef struct {
+    test_server server;
+    test_pair pair;
+} leftovers;
+
+static int wait_on_each_and_leave(void *arg) {
+    leftovers *left = arg;
+    *left = (leftovers){test_listen(), test_tcp_pair()};
+    test_call acceptor, reader;
+    rouse_scope *scope = test_scope();
+    test_start_accept(scope, &acceptor, left->server.listener);
+    test_start_read(scope, &reader, left->pair.client);
+    rouse_scope_cancel(scope);
+    return rouse_scope_close(scope, 0);
+}
+
+static int use_each(void *arg) {
+    leftovers *left = arg;
+    test_call acceptor, reader;
+    rouse_scope *scope = test_scope();
+    test_start_accept(scope, &acceptor, left->server.listener);
+    test_start_read(scope, &reader, left->pair.client);
+    test_socket client = test_socket_connect(left->server.port);
+    int status = rouse_scope_close(scope, test_write_text(left->pair.server, "later"));
+    EXPECT_OK(acceptor.status);
+    EXPECT_BYTES(reader.data, reader.count, "later");
+    rouse_close(acceptor.stream);
+    test_socket_close(&client);
+    return status;
+}
+
+PLAIN_CASE(sockets_that_outlive_their_run_work_in_the_next_and_close_outside_any) {
+    leftovers left;
+    REQUIRE_OK(test_run(wait_on_each_and_leave, &left));
+    EXPECT_OK(test_run(use_each, &left));
+    rouse_listener_close(left.server.listener);
+    test_pair_close(&left.pair);
+}

@@ -108,6 +108,35 @@ TASK_CASE(a_token_wins_when_a_later_call_notices_both) {
     }
 }
 
+static int start_nothing(rouse_completion *completion, void *token) {
+    (void)completion, (void)token;
+    return 0;
+}
+
+static bool cancel_on_withdrawal(void *token) {
+    rouse_token_cancel(token);
+    return true;
+}
+
+static int cancel_as_a_second_ends(void *token) {
+    rouse_scope *scope = test_scope_within(ROUSE_SEC(1));
+    int status = rouse_await(NULL, start_nothing, cancel_on_withdrawal, token);
+    EXPECT_STATUS(rouse_scope_close(scope, status), ROUSE_EDEADLINE);
+    return 0;
+}
+
+/* A withdraw hook stands for a thread that cancels after the loop has read its mail. */
+VIRTUAL_CASE(a_token_wins_when_it_comes_just_before_the_timer_fires) {
+    rouse_token *token = new_token();
+    rouse_scope *outer = test_scope();
+    EXPECT_OK(rouse_spawn(outer, cancel_as_a_second_ends, token));
+    EXPECT_OK(rouse_yield());
+    rouse_scope *scope = scope_with(token, ROUSE_SEC(1));
+    EXPECT_OK(rouse_scope_close(scope, rouse_sleep(TEST_LONG)));
+    EXPECT_OK(rouse_scope_close(outer, 0));
+    rouse_token_destroy(token);
+}
+
 static int sleep_under_token(void *token) {
     rouse_scope *scope = scope_with(token, TEST_LONG);
     EXPECT_STATUS(rouse_sleep(TEST_LONG), ROUSE_ECANCELED);

@@ -1,4 +1,4 @@
-rouse_add_suite(network SOURCES addresses.c adopt.c blocking.c signals.c udp.c
+rouse_add_suite(network SOURCES addresses.c adopt.c blocking.c signals.c udp.c urgent.c
                 ENVIRONMENT "ROUSE_TEST_THREADS=1,2")
 
 include(fake_system.cmake)

@@ -117,6 +117,35 @@ TASK_CASE(a_slow_attempt_can_win_after_later_ones_have_failed) {
     silent_close(&slow);
 }
 
+/* The thread is held up while both SYNs are repeated, so both attempts end in one turn. */
+static int let_both_in(void *arg) {
+    const silent_server *servers = arg;
+    EXPECT_OK(rouse_sleep(ROUSE_MS(200)));
+    for (size_t i = 0; i < 2; i++) {
+        rouse_stream *queued = NULL;
+        EXPECT_OK(rouse_accept(servers[i].listener, &queued));
+        rouse_close(queued);
+    }
+    test_block_thread(ROUSE_MS(1100));
+    return 0;
+}
+
+/* The harness's check for leaks finds a second connection that is kept. */
+TASK_CASE(of_two_attempts_that_connect_together_only_one_is_kept) {
+    fake_reset("127.0.0.1 127.0.0.2");
+    silent_server servers[2] = {silent_listen("127.0.0.1", 0)};
+    int port = rouse_listener_port(servers[0].listener);
+    servers[1] = silent_listen("127.0.0.2", port);
+    rouse_stream *stream;
+    rouse_scope *scope = test_scope();
+    REQUIRE_OK(rouse_spawn(scope, let_both_in, servers));
+    EXPECT_OK(connect_with_delay(&stream, port, ROUSE_MS(10)));
+    EXPECT_OK(rouse_scope_close(scope, 0));
+    rouse_close(stream);
+    silent_close(&servers[0]);
+    silent_close(&servers[1]);
+}
+
 TASK_CASE(a_race_survives_the_failure_of_any_allocation) {
     fake_reset("127.0.0.2 127.0.0.3 127.0.0.1");
     test_server server = test_listen();

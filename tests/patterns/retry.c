@@ -96,6 +96,18 @@ VIRTUAL_CASE(a_cancel_in_an_attempt_or_a_pause_is_never_retried) {
     }
 }
 
+static int succeed_despite_a_cancel(void *arg) {
+    EXPECT_STATUS(try_flaky(arg), ROUSE_ECANCELED);
+    return 0;
+}
+
+VIRTUAL_CASE(an_attempt_that_succeeds_after_its_timeout_is_not_made_again) {
+    flaky work = {.duration = TEST_LONG};
+    rouse_retry_options options = {.attempt_timeout = ROUSE_SEC(1)};
+    EXPECT_OK(rouse_retry(succeed_despite_a_cancel, &work, 3, always, &options));
+    EXPECT_EQ(work.attempts, 1);
+}
+
 static rouse_duration jittered_pause(uint64_t seed) {
     flaky work = {.succeeds_at = 2};
     EXPECT_OK(

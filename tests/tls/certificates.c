@@ -56,6 +56,13 @@ TASK_CASE(the_certificate_must_be_for_the_name_or_address) {
     test_tls_free(&tls);
 }
 
+TASK_CASE(a_wildcard_for_part_of_a_label_matches_nothing) {
+    test_tls tls = test_tls_make(TLS1_3_VERSION);
+    serve_as(&tls, (test_identity_options){&tls.authority, "DNS:w*.rouse.test", 0});
+    expect_refusal(&tls, "www.rouse.test", "hostname mismatch");
+    test_tls_free(&tls);
+}
+
 /* OpenSSL takes an empty name for "check none", and a leading dot for "any name below". */
 TASK_CASE(a_host_that_would_weaken_the_check_is_invalid) {
     test_tls tls = test_tls_make(TLS1_3_VERSION);

@@ -191,6 +191,41 @@ TASK_CASE(a_reader_sends_the_record_that_an_interrupted_write_some_left) {
     test_tls_free(&tls);
 }
 
+static int write_more(void *stream) {
+    return test_write_text(stream, "more");
+}
+
+TASK_CASE(a_write_waits_its_turn_behind_the_record_that_a_reader_is_sending) {
+    test_tls tls = test_tls_make(TLS1_3_VERSION);
+    test_pair pair;
+    REQUIRE_OK(rouse_stream_pair(&pair.client, &pair.server, 4096));
+    pair = test_tls_over(&tls, pair);
+    size_t total = 0;
+    while (!total) /* on a busy machine the deadline may come before the write */
+        total = write_until_full(pair.client);
+    test_call reader;
+    rouse_scope *reading = test_scope();
+    test_start_read(reading, &reader, pair.client);
+    rouse_scope *impatient = test_scope_within(TEST_SOON);
+    size_t count;
+    int status = rouse_write_some(pair.client, "lost", 4, &count);
+    EXPECT_STATUS(rouse_scope_close(impatient, status), ROUSE_EDEADLINE);
+    rouse_scope *writing = test_scope();
+    EXPECT_OK(rouse_spawn(writing, write_more, pair.client));
+    test_settle();
+    char *data = malloc(total);
+    REQUIRE(data);
+    EXPECT_OK(rouse_read_exactly(pair.server, data, total));
+    EXPECT(test_is_pattern(data, total, 0));
+    free(data);
+    EXPECT_READ(pair.server, "more");
+    EXPECT_OK(rouse_scope_close(writing, 0));
+    EXPECT_OK(rouse_scope_close(reading, test_write_text(pair.server, "reply")));
+    EXPECT_BYTES(reader.data, reader.count, "reply");
+    test_pair_close(&pair);
+    test_tls_free(&tls);
+}
+
 /* Without this mode OpenSSL asks for input after each ticket, though it has some left. */
 TASK_CASE(input_survives_a_context_that_lacks_auto_retry) {
     test_tls tls = test_tls_make(TLS1_3_VERSION);

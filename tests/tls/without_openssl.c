@@ -21,6 +21,9 @@ TASK_CASE(every_tls_call_says_that_the_build_lacks_it) {
         rouse_fetch_reply_tls(listener.address, NULL, "x", 1, data, 1, &count, TEST_LONG));
     EXPECT(!context && !stream && !count && !test_socket_is_ready(&listener, 0));
     EXPECT(!rouse_tls_version(pair.client) && !rouse_tls_native(pair.client));
+    EXPECT(!rouse_tls_alpn(pair.client) && !rouse_tls_server_name(pair.client));
+    EXPECT(!rouse_tls_context_native(context));
+    rouse_tls_context_destroy(context);
 
     expect_refusal(rouse_tls_client(&pair.client, pair.client, "localhost", NULL));
     EXPECT_STATUS(test_read_status(pair.server), ROUSE_EOF);
