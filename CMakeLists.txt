@@ -12,6 +12,7 @@ option(ROUSE_BUILD_BENCH "Build the benchmarks" OFF)
 option(ROUSE_INSTALL "Add rouse to what `cmake --install` installs" ${PROJECT_IS_TOP_LEVEL})
 option(ROUSE_USE_UCONTEXT "Switch tasks with ucontext even where assembly exists" OFF)
 option(ROUSE_WERROR "Treat warnings in rouse's own code as errors" OFF)
+option(ROUSE_COVERAGE "Count the lines of the library that run, for gcov" OFF)
 set(ROUSE_SANITIZE "" CACHE STRING "Sanitizers for rouse's own code, as for -fsanitize=")
 
 list(PREPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")

@@ -54,6 +54,12 @@ else()
   target_link_libraries(rouse PRIVATE Threads::Threads)
 endif()
 
+if(ROUSE_COVERAGE)
+  # Unoptimised, so that every line keeps code of its own.
+  target_compile_options(rouse PRIVATE -O0 --coverage -fprofile-update=atomic)
+  target_link_options(rouse PUBLIC --coverage)
+endif()
+
 # Our own programs see what was built too; an installed rouse answers that only at run time.
 target_compile_definitions(rouse PRIVATE ROUSE_BUILDING PUBLIC "$<BUILD_INTERFACE:${features}>")
 if(BUILD_SHARED_LIBS)

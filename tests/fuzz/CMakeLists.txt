@@ -1,8 +1,7 @@
 # libFuzzer needs clang, whatever compiles the rest. So clang compiles the targets and a second copy
 # of the parsers alone, and those are linked ahead of the library.
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR CMAKE_CROSSCOMPILING OR ROUSE_SANITIZE
-   OR BUILD_SHARED_LIBS OR NOT TARGET rouse_repro_archive
-   OR "${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_DEBUG}" MATCHES "coverage")
+   OR BUILD_SHARED_LIBS OR NOT TARGET rouse_repro_archive OR ROUSE_COVERAGE)
   message(STATUS "The fuzzers need a plain static build for Linux with the tools, and are left out")
   return()
 endif()
