@@ -35,10 +35,26 @@ static void init_scheduler(rouse_runtime *runtime, size_t index, const rouse_opt
     rouse_task_pool_init(scheduler, options->stack_size);
 }
 
-/* Entering fails only on Windows, for want of a few bytes, and there is no call to fail here. */
+/* How a new thread tells the one that started it whether it can run tasks. */
+typedef struct {
+    rouse_scheduler *scheduler;
+    os_mutex lock;
+    os_condition answer;
+    bool answered;
+    int error;
+} launch;
+
 static void run_thread(void *arg) {
-    rouse_scheduler *scheduler = rouse_here = arg;
-    if (rouse_os_fiber_enter(&scheduler->loop)) abort();
+    launch *started = arg;
+    rouse_scheduler *scheduler = rouse_here = started->scheduler;
+    int error = rouse_os_fiber_enter(&scheduler->loop);
+    rouse_os_mutex_lock(&started->lock);
+    started->error = error;
+    started->answered = true;
+    rouse_os_condition_wake_one(&started->answer);
+    rouse_os_mutex_unlock(&started->lock);
+    if (error) return;
+
     rouse_scheduler_loop(scheduler);
     /* Windows may cancel a thread's I/O as it exits, so its sockets leave the back end first. */
     rouse_residents_release_all(scheduler);
@@ -46,13 +62,28 @@ static void run_thread(void *arg) {
     rouse_os_fiber_leave(&scheduler->loop);
 }
 
+static int start_thread(rouse_scheduler *scheduler) {
+    launch started = {.scheduler = scheduler};
+    rouse_os_mutex_init(&started.lock);
+    rouse_os_condition_init(&started.answer);
+    scheduler->thread = (os_thread){.run = run_thread, .arg = &started};
+    int error = rouse_os_thread_start(&scheduler->thread);
+    rouse_os_mutex_lock(&started.lock);
+    while (!error && !started.answered)
+        rouse_os_condition_wait(&started.answer, &started.lock);
+    rouse_os_mutex_unlock(&started.lock);
+    if (started.error) rouse_os_thread_join(&scheduler->thread);
+    rouse_os_condition_destroy(&started.answer);
+    rouse_os_mutex_destroy(&started.lock);
+    return error ? error : started.error;
+}
+
 static int start_threads(rouse_runtime *runtime) {
     const io_backend_type *type = runtime->schedulers[0].backend->type;
     for (; runtime->started_count < runtime->thread_count; runtime->started_count++) {
         rouse_scheduler *scheduler = &runtime->schedulers[runtime->started_count];
-        scheduler->thread = (os_thread){.run = run_thread, .arg = scheduler};
         int error = type->create(&scheduler->backend);
-        if (!error) error = rouse_os_thread_start(&scheduler->thread);
+        if (!error) error = start_thread(scheduler);
         if (error) return rouse_fail_os(error, "starting scheduler %zu", scheduler->index);
     }
     return 0;
