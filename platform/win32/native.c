@@ -1,6 +1,7 @@
 #include "native.h"
 
 #include "platform/error.h"
+#include "platform/socket.h"
 
 int rouse_native_set_nonblocking(native_socket handle) {
     u_long on = 1;
@@ -10,7 +11,8 @@ int rouse_native_set_nonblocking(native_socket handle) {
 static int finish_opening(native_socket handle) {
     if (handle == INVALID_SOCKET) return native_error();
     int error = rouse_native_set_nonblocking(handle);
-    if (error) closesocket(handle);
+    /* By a reset, since an accepted client must not take this for an empty stream. */
+    if (error) rouse_os_socket_close(&(os_socket){.handle = handle}, true);
     return error;
 }
 

@@ -113,6 +113,7 @@ static int conclude_accept(io_operation *operation, int error) {
     os_socket *accepted = operation->accepted;
     native_socket listener = rouse_socket_handle(operation->socket);
     native_socket handle = rouse_socket_handle(accepted);
+    bool has_client = !error; /* which must not take a failure here for an empty stream */
     if (!error)
         error = native_result(setsockopt(handle, SOL_SOCKET, SO_UPDATE_ACCEPT_CONTEXT,
                                          (const char *)&listener, sizeof listener));
@@ -122,7 +123,7 @@ static int conclude_accept(io_operation *operation, int error) {
     if (!error)
         rouse_socket_init(accepted, handle, OS_STREAM, accepted->family);
     else if (handle != INVALID_SOCKET)
-        closesocket(handle);
+        rouse_os_socket_close(accepted, has_client);
     return error;
 }
 
