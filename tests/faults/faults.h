@@ -6,9 +6,11 @@
 
 typedef enum { FAULT_ALLOCATION, FAULT_ERROR, FAULT_INTERRUPTION, FAULT_SHORT_COUNT } fault_kind;
 
-/* system_calls.c */
+/* plan.c */
 
-/* Of the calls from now on that can have a fault of this kind, `count` get it, from the `nth`. */
+/* Of the calls from now on that can have a fault of this kind, `count` get it, from the `nth`.
+   With UNTRIED_CALLS for `nth`, each system call that has never had it gets it once. */
+enum { UNTRIED_CALLS };
 void faults_start(fault_kind kind, size_t nth, size_t count);
 /* Gives the name of the first call that got it, or NULL. */
 const char *faults_stop(void);
@@ -17,8 +19,10 @@ void faults_pause(void);
 void faults_resume(void);
 /* Fails for each call of the present back end that can have this fault and has never had it. */
 void faults_expect_all_tried(fault_kind kind);
-/* Stacks that are mapped. */
-long faults_live_mappings(void);
+long faults_live_stacks(void);
+
+/* calls_win32.c: fails the `nth` of the calls that finish an accept. */
+void faults_fail_accept_step(int nth);
 
 /* Each scenario is a careful program. It gives 0 after checking all its data, or the first failure
    that it could not get over. */

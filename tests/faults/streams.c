@@ -3,7 +3,6 @@
 #include "faults.h"
 
 #include <stdatomic.h>
-#include <unistd.h>
 
 enum { PART_SIZE = 20000, BODY_SIZE = 2 * PART_SIZE, TRIES = 4 };
 
@@ -121,8 +120,8 @@ static int talk_over_adopted_sockets(void *arg) {
     int status = 0;
     PERSIST(status, rouse_listener_adopt(&listener, listening.handle));
     PERSIST(status, rouse_tcp_adopt(&client, connected.handle));
-    if (!listener) (void)close((int)listening.handle);
-    if (!client) (void)close((int)connected.handle);
+    if (!listener) test_socket_close(&listening);
+    if (!client) test_socket_close(&connected);
     PERSIST(status, rouse_accept(listener, &server));
     rouse_listener_close(listener);
     return exchange_messages(status, client, server);

@@ -188,6 +188,8 @@ int scenario_of_threads(void) {
     return test_run_on(3, use_threads, NULL);
 }
 
+#ifndef _WIN32
+
 static int interrupt_and_wait(rouse_scope *scope, void *arg) {
     (void)scope, (void)arg;
     REQUIRE(raise(SIGTERM) == 0);
@@ -235,3 +237,5 @@ int scenario_of_a_guest(void) {
     if (status) EXPECT_EQ(verdict, TEST_FAILURE);
     return status ? status : verdict;
 }
+
+#endif

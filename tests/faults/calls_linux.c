@@ -1,29 +1,17 @@
-/* Each call gets only the faults that its manual allows. Those that cannot fail on a valid
-   descriptor, such as fcntl and getsockopt, are left alone. */
-#include "faults.h"
+/* Linux's calls. Each gets only the faults that its manual allows. Those that cannot fail on a
+   valid descriptor, such as fcntl and getsockopt, are left alone. */
+#include "plan.h"
 
 #include <errno.h>
 #include <netdb.h>
 #include <poll.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
-#include <uv.h>
 
-enum { FAILS = 1 << FAULT_ERROR, STOPS = 1 << FAULT_INTERRUPTION, CUTS = 1 << FAULT_SHORT_COUNT };
-
-typedef struct {
-    const char *name;
-    int faults, error;
-    const char *backend; /* if only one makes the call */
-    atomic_int tried;
-} system_call;
-
-/* CMakeLists.txt reads the names from here. */
 #define SYSTEM_CALLS(CALL)                                                                         \
     CALL(accept4, FAILS | STOPS, EMFILE, NULL)                                                     \
     CALL(bind, FAILS, ENOMEM, NULL)                                                                \
@@ -68,58 +56,12 @@ typedef struct {
     static system_call name##_call = {#name, faults, error, backend, 0};
 #define POINT_TO(name, faults, error, backend) &name##_call,
 SYSTEM_CALLS(DECLARE)
-static system_call *const calls[] = {SYSTEM_CALLS(POINT_TO)};
-
-/* Relaxed, so that counting never orders two threads and hides a race from ThreadSanitizer. */
-#define ADD(counter, amount) atomic_fetch_add_explicit(&(counter), amount, memory_order_relaxed)
-
-static atomic_int planned_fault;
-static atomic_long calls_until_fault, faults_in_a_row, mappings;
-static _Atomic(const char *) first_victim;
-static _Thread_local bool paused;
-
-void faults_start(fault_kind kind, size_t nth, size_t count) {
-    first_victim = NULL;
-    calls_until_fault = (long)nth;
-    faults_in_a_row = (long)count;
-    planned_fault = 1 << kind;
-    if (kind == FAULT_ALLOCATION) test_fail_allocations(nth, count);
-}
-
-const char *faults_stop(void) {
-    planned_fault = 0;
-    return test_fail_allocation(0) ? "an allocation" : first_victim;
-}
-
-void faults_pause(void) {
-    paused = true;
-}
-
-void faults_resume(void) {
-    paused = false;
-}
-
-void faults_expect_all_tried(fault_kind kind) {
-    for (size_t i = 0; i < COUNT_OF(calls); i++) {
-        const system_call *call = calls[i];
-        if (call->backend && strcmp(call->backend, test_backend()) != 0) continue;
-        if (call->faults & ~call->tried & 1 << kind) FAIL("no scenario came to %s", call->name);
-    }
-}
-
-long faults_live_mappings(void) {
-    return mappings;
-}
+system_call *const system_calls[] = {SYSTEM_CALLS(POINT_TO) NULL};
 
 static bool gets(system_call *call, int faults) {
-    int fault = ADD(planned_fault, 0) & call->faults & faults;
-    if (!fault || paused) return false;
-    long past = 1 - ADD(calls_until_fault, -1);
-    if (past < 0 || past >= ADD(faults_in_a_row, 0)) return false;
-    if (past == 0) atomic_store_explicit(&first_victim, call->name, memory_order_relaxed);
-    atomic_fetch_or_explicit(&call->tried, fault, memory_order_relaxed);
-    errno = fault == STOPS ? EINTR : call->error;
-    return true;
+    int fault = plan_fault_for(call, faults);
+    if (fault) errno = fault == STOPS ? EINTR : call->error;
+    return fault != 0;
 }
 
 #define REFUSED(name) gets(&name##_call, FAILS | STOPS)
@@ -176,12 +118,12 @@ int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
 void *__wrap_mmap(void *start, size_t size, int access, int flags, int handle, off_t offset) {
     if (REFUSED(mmap)) return MAP_FAILED;
     void *mapping = __real_mmap(start, size, access, flags, handle, offset);
-    if (mapping != MAP_FAILED) ADD(mappings, 1);
+    if (mapping != MAP_FAILED) plan_count_stacks(1);
     return mapping;
 }
 
 int __wrap_munmap(void *start, size_t size) {
-    ADD(mappings, -1);
+    plan_count_stacks(-1);
     return __real_munmap(start, size);
 }
 
@@ -238,21 +180,11 @@ ssize_t __wrap_send(int handle, const void *data, size_t size, int flags) {
     return __real_send(handle, data, size && gets(&send_call, CUTS) ? 1 : size, flags);
 }
 
-/* Every name has the same two loopback addresses, and no name server is asked. */
 int __wrap_getaddrinfo(const char *name, const char *service, const struct addrinfo *hints,
                        struct addrinfo **list) {
-    static _Thread_local struct sockaddr_in addresses[2];
-    static _Thread_local struct addrinfo entries[2];
     (void)name, (void)service, (void)hints;
     if (REFUSED(getaddrinfo)) return EAI_SYSTEM;
-    for (uint32_t i = 0; i < 2; i++) {
-        addresses[i] = (struct sockaddr_in){.sin_family = AF_INET,
-                                            .sin_addr.s_addr = htonl(INADDR_LOOPBACK + i)};
-        entries[i] =
-            (struct addrinfo){.ai_family = AF_INET, .ai_addr = (struct sockaddr *)&addresses[i]};
-    }
-    entries[0].ai_next = &entries[1];
-    *list = entries;
+    *list = plan_addresses();
     return 0;
 }
 
