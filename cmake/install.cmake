@@ -11,17 +11,12 @@ foreach(tool rouse-repro rouse-head)
     continue()
   endif()
   install(TARGETS ${tool})
+  install(FILES docs/man/${tool}.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
   if(BUILD_SHARED_LIBS AND NOT DEFINED CMAKE_INSTALL_RPATH)
     file(RELATIVE_PATH to_libraries "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
     set_target_properties(${tool} PROPERTIES
                           INSTALL_RPATH "$<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>/${to_libraries}")
   endif()
-endforeach()
-
-file(GLOB pages CONFIGURE_DEPENDS docs/man/*.[1-8])
-foreach(page IN LISTS pages)
-  string(REGEX MATCH ".$" section "${page}")
-  install(FILES "${page}" DESTINATION "${CMAKE_INSTALL_MANDIR}/man${section}")
 endforeach()
 
 # find_package(rouse)

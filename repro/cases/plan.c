@@ -33,7 +33,7 @@ bool name_is_selected(const struct settings *settings, const char *name) {
     return !settings->filters.count;
 }
 
-bool backend_is_selected(const struct settings *settings, const char *backend) {
+static bool backend_is_selected(const struct settings *settings, const char *backend) {
     for (size_t index = 0; index < settings->backends.count; index++)
         if (strcmp(settings->backends.items[index], backend) == 0) return true;
     return !settings->backends.count;

@@ -41,7 +41,6 @@ const struct script *plan_user_script(struct plan *plan, const char *path_or_bui
 void plan_free(struct plan *plan);
 
 bool name_is_selected(const struct settings *settings, const char *name);
-bool backend_is_selected(const struct settings *settings, const char *backend);
 
 /* For the files that make cases. plan_add copies the name, fills in the default times, and drops a
    case that is not selected. */

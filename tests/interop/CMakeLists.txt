@@ -11,8 +11,7 @@ endif()
 
 # The peers run on the host, and rouse's programs under Wine or qemu if the build needs that.
 list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "|" launcher)
-set(backends $<IF:$<PLATFORM_ID:Windows>,iocp,epoll>$<$<BOOL:${ROUSE_WITH_LIBUV}>: libuv>)
-list(JOIN backends " " backends)
+list(JOIN rouse_backends " " backends)
 foreach(group IN LISTS groups)
   string(REPLACE test_ interop. test ${group})
   add_test(NAME ${test} COMMAND Python3::Interpreter -B -m unittest ${group}

@@ -9,17 +9,8 @@ target_include_directories(rouse_test_soak PRIVATE ../conformance)
 string(COMPARE NOTEQUAL "${ROUSE_SANITIZE}" "" sanitized)
 target_compile_definitions(rouse_test_soak PRIVATE SOAK_SANITIZED=${sanitized})
 
-if(WIN32)
-  set(backends iocp)
-elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
-  set(backends epoll)
-endif()
-if(ROUSE_WITH_LIBUV)
-  list(APPEND backends libuv)
-endif()
-
 # A test for each back end, so that they soak side by side; and by --case, so that the figures show.
-foreach(backend IN LISTS backends)
+foreach(backend IN LISTS rouse_backends)
   add_test(NAME traffic.${backend} COMMAND rouse_test_soak
            --case traffic/every_byte_arrives_and_nothing_piles_up)
   set_tests_properties(traffic.${backend} PROPERTIES LABELS soak

@@ -9,14 +9,6 @@ if(CMAKE_CROSSCOMPILING_EMULATOR AND NOT WIN32)
 endif()
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
-if(WIN32)
-  set(backends iocp)
-else()
-  set(backends epoll)
-endif()
-if(ROUSE_WITH_LIBUV)
-  list(APPEND backends libuv)
-endif()
 
 function(add_example_tests group backend)
   add_test(NAME streams.${group}.${backend} COMMAND Python3::Interpreter -B
@@ -26,7 +18,7 @@ function(add_example_tests group backend)
                        ENVIRONMENT ROUSE_BACKEND=${backend} TIMEOUT 300)
 endfunction()
 
-foreach(backend IN LISTS backends)
+foreach(backend IN LISTS rouse_backends)
   foreach(group Echo Proxy LineClient FetchHead)
     add_example_tests(${group} ${backend})
   endforeach()
