@@ -46,7 +46,11 @@ jobs:
           - { name: linux-gcc, os: ubuntu-latest, shell: bash, cmake: -DCMAKE_C_COMPILER=gcc }
           - { name: linux-clang, os: ubuntu-latest, shell: bash, cmake: -DCMAKE_C_COMPILER=clang }
           - { name: macos-libuv, os: macos-latest, shell: bash, cmake: '' }
-          - { name: windows-mingw, os: windows-latest, shell: msys2, cmake: -DOPENSSL_USE_STATIC_LIBS=ON }
+          # With static libraries, as from vcpkg, so that the uploaded .exe runs by itself.
+          - name: windows-mingw
+            os: windows-latest
+            shell: msys2
+            cmake: -DOPENSSL_USE_STATIC_LIBS=ON -DLibUV_LIBRARY="$MINGW_PREFIX/lib/libuv.a"
           - { name: windows-msvc, os: windows-latest, shell: bash, vcpkg: true, cmake: '' }
           - { name: windows-clang-cl, os: windows-latest, shell: bash, vcpkg: true, cmake: -T ClangCL }
     defaults:
@@ -61,6 +65,9 @@ jobs:
       - name: Install dependencies with Homebrew
         if: runner.os == 'macOS'
         run: brew install check libuv openssl@3 pkgconf
+      - name: Allow the largest datagrams and long listen queues
+        if: runner.os == 'macOS'
+        run: sudo sysctl -w net.inet.udp.maxdgram=65535 kern.ipc.somaxconn=4096
       - name: Install dependencies with MSYS2
         if: matrix.shell == 'msys2'
         uses: msys2/setup-msys2@v2

@@ -79,7 +79,8 @@ ROUSE_MUST_USE static inline int rouse_tcp_listen_with(rouse_listener **listener
  * ROUSE_EINVAL. */
 ROUSE_API ROUSE_MUST_USE int rouse_tcp_adopt(rouse_stream **stream, intptr_t socket);
 
-/** rouse_tcp_adopt for a socket that is listening. */
+/** rouse_tcp_adopt for a socket that is listening. macOS cannot tell whether it is, so there one
+ * that is not fails at its first accept. */
 ROUSE_API ROUSE_MUST_USE int rouse_listener_adopt(rouse_listener **listener, intptr_t socket);
 
 /** The address that the listener has. */

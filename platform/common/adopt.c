@@ -12,6 +12,11 @@ static int shortage(int error) {
     return rouse_os_status(error) == ROUSE_ENOMEM ? error : 0;
 }
 
+/* macOS cannot be asked. There the first accept finds the mistake. */
+static bool may_be_listening(native_socket handle) {
+    return read_option(handle, SO_ACCEPTCONN) != 0;
+}
+
 static int check_state(os_socket *socket, const char **wrong) {
     native_socket handle = rouse_socket_handle(socket);
     native_address local = {0};
@@ -25,7 +30,7 @@ static int check_state(os_socket *socket, const char **wrong) {
         *wrong = "is not an IPv4 or IPv6 socket";
     else if (socket->kind == OS_DATAGRAM && !local.ipv4.sin_port)
         *wrong = "is neither bound nor connected";
-    else if (socket->kind == OS_LISTENER && read_option(handle, SO_ACCEPTCONN) <= 0)
+    else if (socket->kind == OS_LISTENER && !may_be_listening(handle))
         *wrong = "is not listening";
     else if (socket->kind == OS_STREAM && (error = rouse_os_socket_peer_address(socket, &peer)))
         *wrong = "is not connected";

@@ -44,7 +44,8 @@ void allow_memory(size_t size) {
 }
 
 void lift_caps(void) {
-    (void)set_cap(RLIMIT_NOFILE, RLIM_INFINITY); /* macOS refuses its own hard limit */
+    enum { MACOS_OPEN_MAX = 10240 }; /* it may refuse its own hard limit */
+    REQUIRE(set_cap(RLIMIT_NOFILE, RLIM_INFINITY) || set_cap(RLIMIT_NOFILE, MACOS_OPEN_MAX));
     REQUIRE(set_cap(RLIMIT_AS, RLIM_INFINITY));
 }
 

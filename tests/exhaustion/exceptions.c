@@ -2,6 +2,13 @@
 #include "exceptions.h"
 #include "harness.h"
 
+/* Microsoft's runtime is not bound to the Itanium ABI's state for each thread, nor to its words. */
+static void skip_on_microsofts_runtime(void) {
+#ifdef _MSC_VER
+    test_skip("this shows what the C++ runtimes of GCC and Clang do");
+#endif
+}
+
 static void expect_each_catches_its_own(const rouse_task_fn tasks[3]) {
     /* The first to wait is not the last to wake, so the waits do not nest. */
     thrower throwers[] = {{1, ROUSE_MS(2), 0}, {2, ROUSE_MS(3), 0}, {3, ROUSE_MS(1), 0}};
@@ -27,6 +34,7 @@ VIRTUAL_CASE(one_task_of_a_thread_may_wait_inside_a_catch_block) {
 }
 
 VIRTUAL_CASE(two_tasks_that_wait_inside_catch_blocks_get_each_others_exceptions) {
+    skip_on_microsofts_runtime();
     thrower first = {1, ROUSE_MS(1), 0}, second = {2, ROUSE_MS(2), 0};
     rouse_scope *scope = test_scope();
     REQUIRE_OK(rouse_spawn(scope, wait_in_catch, &first));
@@ -37,6 +45,7 @@ VIRTUAL_CASE(two_tasks_that_wait_inside_catch_blocks_get_each_others_exceptions)
 }
 
 VIRTUAL_CASE(a_wait_during_unwinding_shows_its_exception_to_other_tasks) {
+    skip_on_microsofts_runtime();
     thrower unwinding = {1, ROUSE_MS(2), 0};
     rouse_scope *scope = test_scope();
     REQUIRE_OK(rouse_spawn(scope, wait_while_unwinding, &unwinding));
@@ -51,5 +60,6 @@ CHILD_PROCESS(throws_out_of_a_task) {
 }
 
 PLAIN_CASE(an_exception_that_leaves_a_task_ends_the_process) {
+    skip_on_microsofts_runtime();
     EXPECT_ABORT(throws_out_of_a_task, "terminat");
 }

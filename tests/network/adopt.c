@@ -86,7 +86,7 @@ TASK_CASE(an_adopted_udp_socket_sends_and_receives) {
 }
 
 TASK_CASE(the_wrong_kind_of_socket_is_refused_and_stays_open) {
-    test_socket listening = test_socket_listen(), unconnected = test_socket_refuse();
+    test_socket listening = test_socket_listen(), unconnected = test_socket_bind();
     test_socket datagram = bound_udp_socket();
     rouse_stream *stream;
     rouse_listener *listener;
@@ -99,8 +99,11 @@ TASK_CASE(the_wrong_kind_of_socket_is_refused_and_stays_open) {
     EXPECT_STATUS(rouse_tcp_adopt(&stream, unconnected.handle), ROUSE_EINVAL);
     EXPECT_STATUS(rouse_tcp_adopt(&stream, datagram.handle), ROUSE_EINVAL);
     EXPECT_DETAIL("not a TCP socket");
+    EXPECT_STATUS(rouse_listener_adopt(&listener, datagram.handle), ROUSE_EINVAL);
+#ifndef __APPLE__ /* which cannot tell */
     EXPECT_STATUS(rouse_listener_adopt(&listener, unconnected.handle), ROUSE_EINVAL);
     EXPECT_DETAIL("not listening");
+#endif
     EXPECT_STATUS(rouse_udp_adopt(&udp, listening.handle), ROUSE_EINVAL);
     EXPECT_DETAIL("not a UDP socket");
     EXPECT(!stream && !listener && !udp);

@@ -1,5 +1,6 @@
 # The IOCP back end under the strict layer. See docs/windows.md.
 if(NOT WIN32)
+  message(STATUS "The strict layer and the other tests for Windows are left out")
   return()
 endif()
 

@@ -49,21 +49,29 @@ static struct sockaddr_in loopback(int port) {
     return address;
 }
 
-test_socket test_socket_refuse(void) {
+test_socket test_socket_bind(void) {
     test_socket bound = wrap(socket(AF_INET, SOCK_STREAM, 0));
     struct sockaddr_in address = loopback(0);
     REQUIRE(bind(native(&bound), (struct sockaddr *)&address, sizeof address) == 0);
     return note_address(bound);
 }
 
+test_socket test_socket_refuse(void) {
+    test_socket bound = test_socket_bind();
+#ifdef __APPLE__ /* which leaves a connect to a bound port unanswered */
+    test_socket_close(&bound);
+#endif
+    return bound;
+}
+
 test_socket test_socket_listen(void) {
-    test_socket listener = test_socket_refuse();
+    test_socket listener = test_socket_bind();
     REQUIRE(listen(native(&listener), SOMAXCONN) == 0);
     return listener;
 }
 
 test_socket test_socket_listen_narrowly(void) {
-    test_socket listener = test_socket_refuse();
+    test_socket listener = test_socket_bind();
     REQUIRE(listen(native(&listener), 1) == 0);
     return listener;
 }

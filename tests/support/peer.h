@@ -16,7 +16,9 @@ typedef struct {
 test_socket test_socket_listen(void);
 /* The same, with the shortest queue that the system allows. */
 test_socket test_socket_listen_narrowly(void);
-/* A port of 127.0.0.1 that refuses connections, and that nobody else takes until it is closed. */
+/* The same, bound but not listening. */
+test_socket test_socket_bind(void);
+/* A port of 127.0.0.1 that refuses connections. But for macOS, it is held until it is closed. */
 test_socket test_socket_refuse(void);
 test_socket test_socket_accept(const test_socket *listener);
 test_socket test_socket_connect(int port);
