@@ -35,13 +35,6 @@ typedef struct {
 
 extern const rouse_stream_kind rouse_tls_kind;
 
-/* Judges a call into OpenSSL that failed with `result`, straight after it: ROUSE_EAGAIN if it needs
-   input, ROUSE_EOF for close_notify, else the status that it has put in `failure`. */
-int rouse_tls_classify(tls_session *session, int result);
-
-/* The status in `failure`, with a detail. */
-int rouse_tls_report_failure(const tls_session *session, const char *call);
-
 /* Waits until no handshake message, a key update or ticket included, is half done. */
 int rouse_tls_settle(tls_session *session, const char *call);
 

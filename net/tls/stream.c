@@ -16,7 +16,9 @@ static SSL *prepare(const tls_session *session) {
     return session->ssl;
 }
 
-int rouse_tls_classify(tls_session *session, int result) {
+/* Judges a call into OpenSSL that failed with `result`, straight after it: ROUSE_EAGAIN if it needs
+   input, ROUSE_EOF for close_notify, else the status that it has put in `failure`. */
+static int classify(tls_session *session, int result) {
     int error = SSL_get_error(session->ssl, result);
     int refusal = session->buffers.failure;
     if (!refusal && error == SSL_ERROR_WANT_READ) return ROUSE_EAGAIN;
@@ -32,7 +34,8 @@ int rouse_tls_classify(tls_session *session, int result) {
     return failure->status;
 }
 
-int rouse_tls_report_failure(const tls_session *session, const char *call) {
+/* The status in `failure`, with a detail. */
+static int report_failure(const tls_session *session, const char *call) {
     return rouse_fail(session->failure.status, "%s: TLS with %s: %s", call, session->peer,
                       session->failure.text);
 }
@@ -42,13 +45,13 @@ int rouse_tls_settle(tls_session *session, const char *call) {
         if (!SSL_in_init(session->ssl)) return 0;
         int result = SSL_do_handshake(prepare(session));
         if (result == 1) return 0;
-        int status = rouse_tls_classify(session, result);
+        int status = classify(session, result);
         if (status == ROUSE_EOF)
             return rouse_fail(ROUSE_ETRUNCATED, "%s: TLS with %s: it closed during the handshake",
                               call, session->peer);
         if (status == ROUSE_EAGAIN && (status = rouse_tls_receive(session, call))) return status;
     }
-    return rouse_tls_report_failure(session, call);
+    return report_failure(session, call);
 }
 
 /* As many records as have arrived and fit. Whatever stops it after the first comes again. */
@@ -59,7 +62,7 @@ static int unseal(tls_session *session, char *buffer, size_t capacity, size_t *c
     do {
         size_t size = 0;
         if (!SSL_read_ex(ssl, buffer + *count, capacity - *count, &size)) {
-            int status = rouse_tls_classify(session, 0);
+            int status = classify(session, 0);
             return *count ? 0 : status;
         }
         *count += size;
@@ -93,16 +96,16 @@ static int tls_read(rouse_stream *stream, void *buffer, size_t capacity, size_t 
         if (status == ROUSE_EOF) return judge_end(session);
         if (status == ROUSE_EAGAIN && (status = rouse_tls_receive(session, call))) return status;
     }
-    return rouse_tls_report_failure(session, call);
+    return report_failure(session, call);
 }
 
 /* For a settled session. Then OpenSSL needs no input, and output always has room. */
 static int seal(tls_session *session, const void *data, size_t size, size_t *count) {
     if (SSL_write_ex(prepare(session), data, size < BATCH_BYTES ? size : BATCH_BYTES, count))
         return 0;
-    if (rouse_tls_classify(session, 0) != session->failure.status)
+    if (classify(session, 0) != session->failure.status)
         session->failure = (tls_reason){ROUSE_ETLS, "OpenSSL refused a write"};
-    return rouse_tls_report_failure(session, "rouse_write");
+    return report_failure(session, "rouse_write");
 }
 
 static int tls_write(rouse_stream *stream, const void *data, size_t size, size_t *count) {
@@ -146,7 +149,7 @@ static int add_close_notify(tls_session *session) {
     if (state & SSL_SENT_SHUTDOWN) return 0;
     session->shut_down_first = !(state & SSL_RECEIVED_SHUTDOWN);
     int result = SSL_shutdown(prepare(session));
-    if (result < 0) (void)rouse_tls_classify(session, result);
+    if (result < 0) (void)classify(session, result);
     return session->failure.status;
 }
 
@@ -154,7 +157,7 @@ static int tls_shutdown(rouse_stream *stream) {
     static const char call[] = "rouse_shutdown";
     tls_session *session = session_of(stream);
     int status = rouse_tls_settle(session, call);
-    if (!status && add_close_notify(session)) status = rouse_tls_report_failure(session, call);
+    if (!status && add_close_notify(session)) status = report_failure(session, call);
     if (!status) status = rouse_tls_flush(session, SEND_RESUMABLY);
     rouse_tls_pass_backlog_on(session);
     if (status) return status;
