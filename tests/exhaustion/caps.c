@@ -18,8 +18,8 @@ void lift_caps(void) {}
 #include <fcntl.h>
 #include <sys/resource.h>
 
-/* Gives false if `most` is past the hard limit. */
-static bool set_cap(int resource, rlim_t most) {
+/* Gives false if `most` is past the hard limit. A byte converts to each system's resource type. */
+static bool set_cap(uint8_t resource, rlim_t most) {
     struct rlimit limit;
     REQUIRE(getrlimit(resource, &limit) == 0);
     limit.rlim_cur = most == RLIM_INFINITY ? limit.rlim_max : most;
