@@ -125,6 +125,7 @@ class Head(Case):
             with self.subTest(saved):
                 self.expect(head(stdin=saved), 0, wanted)
         self.expect(head(self.hello, "-", stdin=self.hostile.encode()), 0, wanted)
+        self.expect(head("-", self.hostile, stdin=self.hello.encode()), 0, wanted)
         self.expect(head(stdin=self.hello.encode()), 0, wanted.splitlines(True)[0])
         self.expect(head(stdin=clean.encode("utf-32")), 2, b"", b"UTF-8")
 

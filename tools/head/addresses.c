@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "head.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <uv.h>
 
@@ -47,6 +48,19 @@ static void split(struct addresses *addresses, char *at) {
     }
 }
 
+/* The list's addresses go where the "-" stood. */
+static void insert_list(struct addresses *addresses) {
+    size_t later_count = addresses->after_list;
+    const char **later = allocate(later_count, sizeof *later);
+    addresses->count -= later_count;
+    for (size_t i = 0; i < later_count; i++)
+        later[i] = addresses->items[addresses->count + i];
+    split(addresses, addresses->list.data);
+    for (size_t i = 0; i < later_count; i++)
+        addresses_add(addresses, later[i]);
+    free(later);
+}
+
 bool addresses_read_stdin(struct addresses *addresses) {
     struct text *list = &addresses->list;
     int error = file_read_open(0, LIST_LIMIT, list);
@@ -55,6 +69,6 @@ bool addresses_read_stdin(struct addresses *addresses) {
     narrow_utf16(list);
     if (strlen(text_string(list)) != list->size)
         return say_error("the list on stdin holds NUL bytes; save it as UTF-8 text");
-    if (list->size) split(addresses, list->data);
+    if (list->size) insert_list(addresses);
     return addresses->count > 0 || say_error("no address was given, nor any on stdin; see --help");
 }

@@ -82,8 +82,10 @@ bool command_parse(struct command *command, char **arguments) {
             takes_options = false;
         else if (strcmp(*arguments, "-") == 0)
             command->reads_list = true;
-        else
+        else {
             addresses_add(&command->addresses, *arguments);
+            command->addresses.after_list += command->reads_list;
+        }
     }
     if (command->help || command->version) return true;
     if (command->ca_file) command->tls = true;

@@ -19,7 +19,8 @@ enum exit_code {
 struct addresses {
     const char **items;
     size_t count;
-    struct text list; /* what came on stdin; items point into it */
+    size_t after_list; /* how many of the last items were given after the "-" */
+    struct text list;  /* what came on stdin; items point into it */
 };
 
 struct command {
