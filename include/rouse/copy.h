@@ -27,7 +27,8 @@ ROUSE_API ROUSE_MUST_USE int rouse_copy(rouse_stream *from, rouse_stream *to, ui
  * caller closes both streams in every case.
  *
  * If nothing is read or written in either direction for `idle_timeout`, the result is
- * ROUSE_EDEADLINE; INT64_MAX is no limit.
+ * ROUSE_EDEADLINE; INT64_MAX is no limit. A write counts once the stream has taken all of it, and
+ * a full socket may take no more until a third of its buffer is free: allow for the slowest reader.
  *
  * A stream is not being read once it has ended, nor while the other takes no more. If there is a
  * socket beneath it, its reset, abort or close then shows within two seconds of the last progress.
