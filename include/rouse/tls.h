@@ -95,7 +95,8 @@ ROUSE_API ROUSE_MUST_USE int rouse_tls_connect(rouse_stream **stream, const char
  * the protocol give ROUSE_ETLS. A NULL `context` makes one with the defaults for this call alone.
  *
  * Under TLS 1.3 a server judges the client's certificate after this has returned, so it is the
- * first read that gives ROUSE_ECERT for a refusal. */
+ * first read that gives ROUSE_ECERT for a refusal, or a write or shutdown that finds the server
+ * gone. Where a reset discards input, as on Windows, they may give ROUSE_ECONNRESET instead. */
 ROUSE_API ROUSE_MUST_USE int rouse_tls_client(rouse_stream **stream, rouse_stream *transport,
                                               const char *host, rouse_tls_context *context);
 

@@ -26,6 +26,13 @@ static bool is_refusal_of_our_certificate(int code) {
     }
 }
 
+/* TLS 1.2 has only a general alert for this. A client learns the server's signature algorithms from
+   a request for a certificate, and in no other way. */
+static bool is_refusal_of_no_certificate(int code, SSL *ssl) {
+    return code - SSL_AD_REASON_OFFSET == SSL_AD_HANDSHAKE_FAILURE && !SSL_is_server(ssl) &&
+           !SSL_get_certificate(ssl) && SSL_get_sigalgs(ssl, -1, NULL, NULL, NULL, NULL, NULL) > 0;
+}
+
 /* OpenSSL has no words for the C library's errors, and strerror is not safe among threads. */
 static const char *words_for(unsigned long error) {
     if (!ERR_SYSTEM_ERROR(error)) {
@@ -39,7 +46,7 @@ static const char *words_for(unsigned long error) {
     }
 }
 
-void rouse_tls_take_reason(tls_reason *reason, const SSL *ssl) {
+void rouse_tls_take_reason(tls_reason *reason, SSL *ssl) {
     /* The first error is the cause, and libssl's first says what it meant to the protocol. Its
        later ones may say no more than "record layer failure". */
     unsigned long first = ERR_peek_error();
@@ -55,6 +62,8 @@ void rouse_tls_take_reason(tls_reason *reason, const SSL *ssl) {
         words = X509_verify_cert_error_string(SSL_get_verify_result(ssl));
     } else if (is_refusal_of_our_certificate(code)) {
         preface = "the peer refused our certificate: ";
+    } else if (is_refusal_of_no_certificate(code, ssl)) {
+        preface = "the peer asks for a certificate, and we have none: ";
     } else if (code != SSL_R_PEER_DID_NOT_RETURN_A_CERTIFICATE) {
         bool no_memory = ERR_GET_REASON(first) == ERR_R_MALLOC_FAILURE;
         reason->status = no_memory ? ROUSE_ENOMEM : ROUSE_ETLS;

@@ -14,6 +14,6 @@ typedef struct {
 void rouse_tls_prepare_thread(void);
 
 /* After a failed call on `ssl`, or with NULL after one that concerns no connection. */
-void rouse_tls_take_reason(tls_reason *reason, const SSL *ssl);
+void rouse_tls_take_reason(tls_reason *reason, SSL *ssl);
 
 #endif

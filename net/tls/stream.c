@@ -2,10 +2,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/detail.h"
+#include "core/scope.h"
 #include "net/tls/session.h"
 
 /* Four records to a write of the transport: few system calls, and all of it stays in the cache. */
 enum { BATCH_BYTES = 4 * SSL3_RT_MAX_PLAIN_LENGTH };
+
+/* After a reset a socket's reads do not wait, but a driver's may. */
+#define ALERT_TIMEOUT ROUSE_MS(250)
 
 static tls_session *session_of(rouse_stream *stream) {
     return ROUSE_CONTAINER(stream, tls_session, stream);
@@ -103,27 +108,53 @@ static int tls_read(rouse_stream *stream, void *buffer, size_t capacity, size_t 
 static int seal(tls_session *session, const void *data, size_t size, size_t *count) {
     if (SSL_write_ex(prepare(session), data, size < BATCH_BYTES ? size : BATCH_BYTES, count))
         return 0;
-    if (classify(session, 0) != session->failure.status)
+    int status = classify(session, 0);
+    if (status != session->failure.status)
         session->failure = (tls_reason){ROUSE_ETLS, "OpenSSL refused a write"};
     return report_failure(session, "rouse_write");
+}
+
+/* Goes through the input as far as the first data, which it leaves for a read. */
+static void look_for_alert(tls_session *session, const char *call) {
+    rouse_scope *scope;
+    if (rouse_scope_begin(call, &scope, SCOPE_RACE, rouse_after(ALERT_TIMEOUT).ns, NULL)) return;
+    char byte;
+    size_t count;
+    while (!session->failure.status && !SSL_peek_ex(prepare(session), &byte, 1, &count))
+        if (classify(session, 0) != ROUSE_EAGAIN || rouse_tls_receive(session, call)) break;
+    (void)rouse_race_close(scope, 0);
+}
+
+/* A peer that hangs up, as on a certificate that it refuses, first says why in an alert. A sender
+   that stopped at the reset would never read that. */
+static int flush_or_say_why(tls_session *session, tls_send_mode mode, const char *call) {
+    int status = rouse_tls_flush(session, mode);
+    if (status != ROUSE_ECONNRESET) return status;
+    session->stream.was_reset = true; /* for a reader that runs meanwhile */
+    char detail[ROUSE_DETAIL_SIZE];
+    rouse_copy_text(detail, sizeof detail, rouse_error_detail());
+    look_for_alert(session, call);
+    return session->failure.status ? report_failure(session, call)
+                                   : rouse_fail(status, "%s", detail);
 }
 
 static int tls_write(rouse_stream *stream, const void *data, size_t size, size_t *count) {
     tls_session *session = session_of(stream);
     int status = rouse_tls_settle(session, "rouse_write");
     if (!status) status = seal(session, data, size, count);
-    return status ? status : rouse_tls_flush(session, SEND_OR_BREAK);
+    return status ? status : flush_or_say_why(session, SEND_OR_BREAK, "rouse_write");
 }
 
 /* Bytes that are encrypted cannot be taken back, so they count as written even if the wait to send
    them is interrupted. The next call, or a reader that is parked, sends the rest. */
 static int tls_write_some(rouse_stream *stream, const void *data, size_t size, size_t *count) {
+    static const char call[] = "rouse_write_some";
     tls_session *session = session_of(stream);
-    int status = rouse_tls_flush(session, SEND_RESUMABLY);
-    if (!status) status = rouse_tls_settle(session, "rouse_write_some");
+    int status = flush_or_say_why(session, SEND_RESUMABLY, call);
+    if (!status) status = rouse_tls_settle(session, call);
     if (!status) status = seal(session, data, size, count);
     if (!status) {
-        status = rouse_tls_flush(session, SEND_RESUMABLY);
+        status = flush_or_say_why(session, SEND_RESUMABLY, call);
         if (status == ROUSE_ECANCELED && !stream->closed && !stream->transport->broken) status = 0;
         if (status && status != ROUSE_ECONNRESET) stream->broken = true; /* or they go twice */
     }
@@ -158,7 +189,7 @@ static int tls_shutdown(rouse_stream *stream) {
     tls_session *session = session_of(stream);
     int status = rouse_tls_settle(session, call);
     if (!status && add_close_notify(session)) status = report_failure(session, call);
-    if (!status) status = rouse_tls_flush(session, SEND_RESUMABLY);
+    if (!status) status = flush_or_say_why(session, SEND_RESUMABLY, call);
     rouse_tls_pass_backlog_on(session);
     if (status) return status;
     /* A peer that has closed answers close_notify with a reset, which says nothing of our data. */
@@ -166,11 +197,20 @@ static int tls_shutdown(rouse_stream *stream) {
     return status == ROUSE_ECONNRESET ? 0 : status;
 }
 
+/* As rouse_tls_settle, but with no more input. That is enough for a key update of our own. */
+static bool settle_now(tls_session *session) {
+    if (!session->failure.status && SSL_in_init(session->ssl)) {
+        int result = SSL_do_handshake(prepare(session));
+        if (result != 1) (void)classify(session, result);
+    }
+    return !session->failure.status && !SSL_in_init(session->ssl);
+}
+
 /* If close_notify finds no room, the peer gets what was sent and then ROUSE_ETRUNCATED. */
 static void tls_close(rouse_stream *stream, bool reset) {
     tls_session *session = session_of(stream);
     if (!reset) {
-        if (!session->failure.status && !SSL_in_init(session->ssl)) (void)add_close_notify(session);
+        if (settle_now(session)) (void)add_close_notify(session);
         rouse_tls_send_now(session);
         stream->transport->cut_off = false; /* by a send beside a read, which was then cancelled */
     }

@@ -142,3 +142,45 @@ TASK_CASE(a_server_with_an_authority_demands_a_client_certificate) {
         test_tls_free(&tls);
     }
 }
+
+/* A TLS 1.2 server has no alert of its own for this, and sends handshake_failure. */
+TASK_CASE(a_client_without_a_certificate_hears_that_it_needs_one) {
+    test_tls tls = test_tls_make(TLS1_2_VERSION);
+    demand_client_certificates(&tls, TLS1_2_VERSION);
+    test_handshake handshake = try_host(&tls, "localhost");
+    EXPECT_STATUS(handshake.client.status, ROUSE_ECERT);
+    EXPECT_CONTAINS(handshake.client.detail, "asks for a certificate");
+
+    /* The same alert for another cause: the server has no RSA key. */
+    REQUIRE(SSL_CTX_set_cipher_list(rouse_tls_context_native(tls.client), "aRSA"));
+    handshake = try_host(&tls, "localhost");
+    EXPECT_STATUS(handshake.client.status, ROUSE_ETLS);
+    EXPECT_CONTAINS(handshake.client.detail, "handshake failure");
+    test_tls_free(&tls);
+}
+
+static int write_a_byte(rouse_stream *stream) {
+    return rouse_write(stream, "x", 1);
+}
+
+static int write_some_of_a_byte(rouse_stream *stream) {
+    size_t count;
+    return rouse_write_some(stream, "x", 1, &count);
+}
+
+/* The server has hung up by then, so each of these meets a reset, with the alert still unread. */
+TASK_CASE(a_refused_tls_1_3_client_that_sends_first_hears_why) {
+    int (*const sends[])(rouse_stream *) = {write_a_byte, write_some_of_a_byte, rouse_shutdown};
+    test_tls tls = test_tls_make(TLS1_3_VERSION);
+    demand_client_certificates(&tls, TLS1_3_VERSION);
+    for (size_t i = 0; i < COUNT_OF(sends); i++) {
+        test_pair pair = {0};
+        REQUIRE_OK(rouse_stream_pair(&pair.client, &pair.server, 65536));
+        REQUIRE_OK(test_tls_shake_hands(&tls, &pair, "localhost").client.status);
+        EXPECT_STATUS(sends[i](pair.client), ROUSE_ECERT);
+        EXPECT_DETAIL("certificate required");
+        EXPECT_STATUS(test_read_status(pair.client), ROUSE_ECERT);
+        test_pair_close(&pair);
+    }
+    test_tls_free(&tls);
+}

@@ -213,3 +213,58 @@ VIRTUAL_CASE(a_copy_to_a_slow_reader_survives_the_reset_that_answers_close_notif
     test_pair_close(&far);
     test_tls_free(&tls);
 }
+
+TASK_CASE(close_sends_close_notify_after_a_request_for_a_key_update) {
+    plain_peer peer = {.script = greet_and_expect_a_whole_end, .version = TLS1_3_VERSION};
+    rouse_stream *stream = plain_peer_connect(&peer, 0);
+    EXPECT_READ(stream, "hello");
+    REQUIRE(SSL_key_update(rouse_tls_native(stream), SSL_KEY_UPDATE_NOT_REQUESTED));
+    rouse_close(stream);
+    plain_peer_join(&peer);
+}
+
+TASK_CASE(a_write_that_meets_a_reset_leaves_the_last_words_to_be_read) {
+    test_tls tls = test_tls_make(TLS1_3_VERSION);
+    test_pair pair = {0};
+    REQUIRE_OK(rouse_stream_pair(&pair.client, &pair.server, 65536));
+    pair = test_tls_over(&tls, pair);
+    EXPECT_OK(test_write_text(pair.server, "too large"));
+    test_close(&pair.server);
+    EXPECT_STATUS(test_write_text(pair.client, "upload"), ROUSE_ECONNRESET);
+    EXPECT_READ(pair.client, "too large");
+    EXPECT_STATUS(test_read_status(pair.client), ROUSE_ECONNRESET);
+    test_pair_close(&pair);
+    test_tls_free(&tls);
+}
+
+typedef struct {
+    rouse_stream *transport;
+    bool refuses_writes;
+} two_pipes;
+
+static int read_pipe(void *arg, void *buffer, size_t capacity, size_t *count) {
+    return rouse_read(((two_pipes *)arg)->transport, buffer, capacity, count);
+}
+
+static int write_pipe(void *arg, const void *data, size_t size) {
+    const two_pipes *pipes = arg;
+    if (pipes->refuses_writes) return rouse_fail(ROUSE_ECONNRESET, "nobody reads the pipe");
+    return rouse_write(pipes->transport, data, size);
+}
+
+VIRTUAL_CASE(a_write_reports_the_reset_of_a_transport_whose_reads_still_wait) {
+    const rouse_stream_driver driver = {.read = read_pipe, .write = write_pipe};
+    test_tls tls = test_tls_make(TLS1_3_VERSION);
+    two_pipes pipes = {0};
+    test_pair pair = {0};
+    REQUIRE_OK(rouse_stream_pair(&pipes.transport, &pair.server, 65536));
+    REQUIRE_OK(rouse_stream_create(&pair.client, &driver, &pipes, pipes.transport));
+    pair = test_tls_over(&tls, pair);
+    pipes.refuses_writes = true;
+    EXPECT_STATUS(test_write_text(pair.client, "upload"), ROUSE_ECONNRESET);
+    EXPECT_DETAIL("nobody reads the pipe");
+    EXPECT_OK(test_write_text(pair.server, "reply"));
+    EXPECT_READ(pair.client, "reply");
+    test_pair_close(&pair);
+    test_tls_free(&tls);
+}
