@@ -142,6 +142,7 @@ static void warm_up(void) {
     test_socket_close(&listener);
     uv_thread_t thread;
     REQUIRE(uv_thread_create(&thread, do_nothing, NULL) == 0 && uv_thread_join(&thread) == 0);
+    test_system_warm_up();
 }
 
 START_TEST(each_run) {

@@ -47,6 +47,8 @@ void test_process_start(test_process *process, uv_loop_t *loop, const char *opti
 
 /* system_posix.c, system_win32.c */
 void test_system_prepare_child(void);
+/* Brings about what only this system sets up on first use. */
+void test_system_warm_up(void);
 void test_system_end_process(uv_process_t *process);
 
 #endif

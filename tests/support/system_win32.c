@@ -8,6 +8,35 @@ void test_system_prepare_child(void) {
 }
 
 /* libuv keeps a process's children in a job object, so they end with it. */
+static void ignore_events(uv_poll_t *poll, int status, int events) {
+    (void)poll, (void)status, (void)events;
+}
+
+/* libuv makes two events when it first closes a poll that is pending. Timing decides when that is,
+   so it could come in a case's second go and pass for a leak. */
+static void close_a_pending_poll(void) {
+    uv_loop_t loop;
+    uv_poll_t poll;
+    test_socket listener = test_socket_listen();
+    REQUIRE(uv_loop_init(&loop) == 0);
+    REQUIRE(uv_poll_init_socket(&loop, &poll, (SOCKET)listener.handle) == 0);
+    REQUIRE(uv_poll_start(&poll, UV_READABLE, ignore_events) == 0);
+    uv_close((uv_handle_t *)&poll, NULL);
+    REQUIRE(uv_run(&loop, UV_RUN_DEFAULT) == 0 && uv_loop_close(&loop) == 0);
+    test_socket_close(&listener);
+}
+
+static int succeed(void *arg) {
+    (void)arg;
+    return 0;
+}
+
+void test_system_warm_up(void) {
+    close_a_pending_poll();
+    /* MinGW allocates each thread-local at its first use. */
+    REQUIRE_OK(rouse_run(succeed, NULL, NULL));
+}
+
 void test_system_end_process(uv_process_t *process) {
     if (uv_is_active((uv_handle_t *)process)) uv_process_kill(process, SIGKILL);
 }

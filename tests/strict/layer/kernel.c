@@ -166,8 +166,17 @@ static DWORD do_what_is_due(void) {
     return wait_ms < INFINITE ? (DWORD)wait_ms : INFINITE;
 }
 
-static DWORD WINAPI run_kernel(void *unused) {
-    (void)unused;
+/* Wine gives a thread an event at its first WSAPoll. Later on, that would look like a leak. */
+static void warm_up(void) {
+    WSADATA winsock;
+    if (WSAStartup(MAKEWORD(2, 2), &winsock)) abort();
+    WSAPOLLFD state = {.fd = socket(AF_INET, SOCK_DGRAM, 0), .events = POLLRDNORM};
+    if (WSAPoll(&state, 1, 0) < 0 || closesocket(state.fd)) abort();
+}
+
+static DWORD WINAPI run_kernel(void *started) {
+    warm_up();
+    SetEvent(started);
     for (DWORD wait_ms = INFINITE;;) {
         DWORD count;
         ULONG_PTR key;
@@ -183,5 +192,8 @@ static DWORD WINAPI run_kernel(void *unused) {
 
 void strict_kernel_start(void) {
     kernel_port = CreateIoCompletionPort(INVALID_HANDLE_VALUE, NULL, 0, 1);
-    if (!kernel_port || !CreateThread(NULL, 0, run_kernel, NULL, 0, NULL)) abort();
+    HANDLE started = CreateEventW(NULL, TRUE, FALSE, NULL);
+    if (!kernel_port || !started || !CreateThread(NULL, 0, run_kernel, started, 0, NULL)) abort();
+    WaitForSingleObject(started, INFINITE);
+    CloseHandle(started);
 }
