@@ -76,8 +76,11 @@ TASK_CASE(the_ends_of_a_narrow_pair_work_on_different_threads) {
     EXPECT_OK(rouse_spawn(scope, write_pattern, pair.client));
     char data[5];
     size_t total = 0;
-    for (size_t count; rouse_read(pair.client, data, sizeof data, &count) == 0; total += count)
+    for (size_t count; rouse_read(pair.client, data, sizeof data, &count) == 0; total += count) {
         REQUIRE(test_is_pattern(data, count, total));
+        /* Under Wine each of the thousands of wake-ups queues for one server. Slow is not hung. */
+        if (total % 1000 < count) test_progress("byte %zu", total);
+    }
     EXPECT_EQ(total, EXCHANGE_SIZE);
     EXPECT_OK(rouse_scope_close(scope, 0));
     rouse_close(pair.client);

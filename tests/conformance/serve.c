@@ -161,6 +161,16 @@ TASK_CASE(a_client_that_never_ends_its_side_gives_up_its_place) {
     EXPECT_EQ(server.failures, 0);
 }
 
+/* A scope's stop reaches the connections and the accept at the same time, and on IOCP the listener
+   closes only when the cancelled accept's packet has come. A client may get in until then. */
+static void outlast_the_accept(const service *self) {
+    if (strcmp(rouse_current_backend(), "iocp") != 0) return;
+    for (rouse_stream *client; rouse_tcp_connect(&client, self->socket.address) == 0;) {
+        (void)test_read_status(client);
+        rouse_close(client);
+    }
+}
+
 static void check_drain(bool by_token) {
     service server;
     start_service(&server, (rouse_serve_options){.grace = TEST_LONG, .flags = in_parallel.flags});
@@ -171,6 +181,7 @@ static void check_drain(bool by_token) {
         rouse_scope_stop(server.scope, TEST_LONG);
     expect_ending(idle, ROUSE_EOF);
     test_settle();
+    if (!by_token) outlast_the_accept(&server);
     rouse_stream *late;
     EXPECT_STATUS(rouse_tcp_connect(&late, server.socket.address), ROUSE_ECONNREFUSED);
     EXPECT_OK(test_write_text(busy, "d"));
@@ -209,8 +220,10 @@ static unsigned threads_used_by_many_clients(rouse_serve_options options) {
     service server;
     rouse_stream *clients[40];
     start_service(&server, options);
-    for (size_t i = 0; i < COUNT_OF(clients); i++)
+    for (size_t i = 0; i < COUNT_OF(clients); i++) {
+        test_progress("client %zu", i);
         clients[i] = served_client(&server, "a");
+    }
     for (size_t i = 0; i < COUNT_OF(clients); i++)
         EXPECT_OK(rouse_finish(clients[i]));
     EXPECT_OK(stop_service(&server));

@@ -182,6 +182,9 @@ STREAM_CASE(finish_delivers_all_despite_unread_input_and_waits_for_the_peer) {
 }
 
 STREAM_CASE(finish_obeys_the_deadline_and_the_peer_still_sees_the_end) {
+    /* A deadline that came before the TLS tickets were read would make the close a reset. */
+    EXPECT_OK(test_write_text(pair->server, "hello"));
+    EXPECT_READ(pair->client, "hello");
     EXPECT_OK(test_write_text(pair->client, "whole"));
     EXPECT_OK(rouse_shutdown(pair->client));
     rouse_scope *scope = test_scope_within(TEST_SOON);

@@ -67,6 +67,9 @@ static int race_reads(void *arg) {
         if (status && !EXPECT_STATUS(status, ROUSE_ECANCELED)) test_stop();
         EXPECT_STATUS(rouse_scope_close(scope, status), status ? ROUSE_EDEADLINE : 0);
         ++*(status ? &shared->timed_out : &shared->won);
+        /* Only so far, so that a race which never sees both outcomes still counts as hung. */
+        size_t reads = shared->won + shared->timed_out;
+        if (reads % 1000 == 0 && reads <= READS) test_progress("read %zu", reads);
     }
     atomic_store(&shared->over, true);
     int status = 0;
