@@ -32,8 +32,7 @@ void rouse_iocp_alarm_close(iocp_alarm *alarm) {
 }
 
 bool rouse_iocp_alarm_set(iocp_alarm *alarm, HANDLE port, int64_t until_ns) {
-    /* Setting takes three system calls, and deadlines mostly move away. Ringing early is cheaper.
-     */
+    /* Setting takes three system calls and deadlines mostly move away, so let it ring early. */
     if (!alarm->packet || (alarm->set_for_ns && alarm->set_for_ns <= until_ns)) return true;
     int64_t delay_ns = until_ns - rouse_os_now_ns();
     if (delay_ns <= 0) return false;

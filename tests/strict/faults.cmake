@@ -19,6 +19,10 @@ fault(cancel_always_wins platform/win32/overlapped.c
   "    rouse_io_finish(&backend->base, operation);"
   "if (FAULT && request_of(operation)->cancelled) operation->error = ROUSE_ECANCELED;\nKEPT"
   CASE ${accept_race} SAYS "a wait did not wake")
+fault(cancel_always_loses platform/win32/overlapped.c
+  "    rouse_io_finish(&backend->base, operation);"
+  "if (FAULT && request_of(operation)->cancelled) operation->error = 0;\nKEPT"
+  CASE handover/a_listener_accepts_in_a_later_run SAYS "cancelled.status gave success")
 fault(cancel_ends_the_loan platform/win32/iocp.c "    return is_receive(operation);"
   "if (FAULT) return true;\nKEPT"
   CASE ${interrupted_write} SAYS "BREACH: the buffer of WSASend was touched")
@@ -49,6 +53,9 @@ fault(success_always_posts platform/win32/receive.c "    return error;"
 fault(every_provider_skips platform/win32/port.c "    WSAPROTOCOL_INFOW provider;"
   "if (FAULT) return socket->kind == OS_STREAM;\nKEPT"
   CASE ${instant_probe} SAYS "BREACH: the OVERLAPPED of WSARecv was reused")
+fault(port_closes_first platform/win32/iocp.c "    while (self->outstanding)"
+  "if (FAULT) self->outstanding = 0;\nKEPT"
+  CASE hazards/a_run_may_end_straight_after_a_close SAYS "BREACH: the port or event of WSARecv")
 
 # Memory that is still lent
 
@@ -60,6 +67,23 @@ fault(probe_is_started_twice platform/win32/receive.c
   "if (FAULT) attached->probing = false;\nKEPT"
   CASE handover/a_parked_read_wakes_for_data_and_for_the_end
   SAYS "BREACH: the OVERLAPPED of WSARecv was reused")
+fault(buffer_is_freed platform/win32/overlapped.c
+  "    WSABUF data = {.len = (ULONG)size, .buf = operation->into};"
+  "KEPT
+   if (FAULT) {
+       data.buf = memcpy(malloc(size), data.buf, size);
+       int error = native_result(
+           WSASend(rouse_socket_handle(operation->socket), &data, 1, NULL, 0, overlapped, NULL));
+       free(data.buf);
+       return error;
+   }"
+  CASE ${interrupted_write} SAYS "BREACH: the buffer of WSASend was freed")
+fault(buffer_is_shared platform/win32/overlapped.c
+  "request_of(operation)->addresses, 0, ACCEPT_ADDRESS_SIZE,\n" "FAULT ? shared_addresses : KEPT"
+  CASE tcp_listener/any_number_of_tasks_may_accept_on_one_listener
+  SAYS "BREACH: the buffer of AcceptEx was reused")
+patch(platform/win32/overlapped.c "static int call_accept("
+  "static char shared_addresses[2 * ACCEPT_ADDRESS_SIZE];\nKEPT")
 
 # Cancelled sends
 

@@ -68,6 +68,17 @@ TASK_CASE(a_close_may_find_its_probe_finished) {
     test_pair_close(&pair);
 }
 
+/* Its probe is still pending, so the back end has to outlive the last task. */
+TASK_CASE(a_run_may_end_straight_after_a_close) {
+    test_socket peer;
+    rouse_stream *stream = test_stream_to_socket(&peer);
+    rouse_scope *scope = test_scope_within(ROUSE_MS(1));
+    EXPECT_STATUS(rouse_scope_close(scope, test_read_status(stream)), ROUSE_EDEADLINE);
+    rouse_close(stream);
+    EXPECT_STATUS(test_socket_drain(&peer, NULL), ROUSE_EOF);
+    test_socket_close(&peer);
+}
+
 static int write_some_until_cancelled(void *stream) {
     static const char piece[256 * 1024] = {0};
     size_t count;
