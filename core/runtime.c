@@ -122,6 +122,18 @@ static void destroy(rouse_runtime *runtime) {
     free(runtime);
 }
 
+/* A forked child shares the back end's kernel objects, and by using them would take its parent's
+   events and timer. So it counts as outside the run. */
+static void leave_run(void) {
+    rouse_here = NULL;
+}
+
+static bool watch_for_forks(void) {
+    static atomic_bool watching; /* two first runs may both register, which does no harm */
+    if (!watching && !rouse_os_on_fork(leave_run)) watching = true;
+    return watching;
+}
+
 static rouse_runtime *create(const rouse_options *options) {
     rouse_runtime *runtime = calloc(1, sizeof *runtime);
     rouse_scheduler *schedulers = calloc(options->threads, sizeof *schedulers);
@@ -144,7 +156,7 @@ static rouse_runtime *create(const rouse_options *options) {
 
 int rouse_runtime_start(rouse_runtime **runtime, const rouse_options *options, io_backend *first,
                         rouse_task_fn fn, void *arg) {
-    rouse_runtime *created = create(options);
+    rouse_runtime *created = watch_for_forks() ? create(options) : NULL;
     if (!created) {
         first->type->destroy(first);
         return rouse_fail(ROUSE_ENOMEM, "no memory for %zu schedulers", options->threads);

@@ -13,6 +13,12 @@ static void count_tasks(rouse_scheduler *scheduler, size_t change) {
 
 void rouse_task_require_scope(const rouse_task *task, const rouse_scope *expected,
                               const char *what) {
+    if (!rouse_here) {
+        fprintf(stderr, "rouse: %s returned in the child of a fork, which must exit or exec.\n",
+                what);
+        fflush(stderr);
+        abort();
+    }
     if (task->scope == expected) return;
     fprintf(stderr,
             "rouse: %s returned with a scope still open (in task \"%s\"). The scope's children may "

@@ -33,7 +33,8 @@ void rouse_task_start(rouse_task *task, rouse_scope *scope);
 /* Unmaps up to `most` pooled stacks, keeping `keep`. True if there are more. */
 bool rouse_task_pool_trim(rouse_scheduler *scheduler, size_t keep, size_t most);
 
-/* Aborts if the function `what`, which has just returned, left a scope open inside `expected`. */
+/* Aborts if the function `what`, which has just returned, left a scope open inside `expected`, or
+   returned in the child of a fork. */
 void rouse_task_require_scope(const rouse_task *task, const rouse_scope *expected,
                               const char *what);
 

@@ -36,4 +36,7 @@ void rouse_os_thread_join(os_thread *thread);
 /* In place of the join, once `run` has begun. */
 void rouse_os_thread_detach(os_thread *thread);
 
+/* Has the child of every later fork call `in_child` first, where there are forks. */
+int rouse_os_on_fork(void (*in_child)(void));
+
 #endif

@@ -46,7 +46,7 @@ ROUSE_API ROUSE_MUST_USE int rouse_run_sized(rouse_task_fn fn, void *arg,
  * token or call on another thread), all are cancelled and the result is ROUSE_EDEADLOCK, with a
  * detail that says what each waited for. Several threads may each have a run of their own.
  *
- * The child of a fork during a run must not call rouse or return from its task. */
+ * The child of a fork during a run is outside it, and aborts if it returns from its task. */
 ROUSE_MUST_USE static inline int rouse_run(rouse_task_fn fn, void *arg,
                                            const rouse_options *options) {
     return rouse_run_sized(fn, arg, options, sizeof *options);

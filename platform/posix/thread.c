@@ -61,3 +61,7 @@ void rouse_os_thread_join(os_thread *thread) {
 void rouse_os_thread_detach(os_thread *thread) {
     pthread_detach(*(pthread_t *)(void *)thread->opaque);
 }
+
+int rouse_os_on_fork(void (*in_child)(void)) {
+    return pthread_atfork(NULL, NULL, in_child);
+}

@@ -62,3 +62,8 @@ void rouse_os_thread_join(os_thread *thread) {
 void rouse_os_thread_detach(os_thread *thread) {
     CloseHandle((HANDLE)(uintptr_t)thread->opaque[0]);
 }
+
+int rouse_os_on_fork(void (*in_child)(void)) {
+    (void)in_child;
+    return 0;
+}

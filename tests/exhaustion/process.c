@@ -143,37 +143,6 @@ TASK_CASE(a_close_reaches_the_peer_only_once_a_forked_copy_is_gone) {
     test_socket_close(&peer);
 }
 
-#ifdef ROUSE_HAS_EPOLL
-/* The two processes share one epoll set, so the child's close takes the socket out of the parent's.
-   What libuv does with a shared set is its own affair. */
-static int let_a_child_close_the_stream(void *arg) {
-    test_socket peer;
-    rouse_stream *stream = test_stream_to_socket(&peer);
-    rouse_scope *brief = test_scope_within(TEST_SOON);
-    EXPECT_STATUS(rouse_scope_close(brief, test_read_status(stream)), ROUSE_EDEADLINE);
-    pid_t child = fork_or_stop();
-    if (!child) {
-        rouse_close(stream);
-        _exit(rouse_run(let_a_child_close_the_stream, arg, NULL) == ROUSE_EMISUSE ? 0 : 1);
-    }
-    expect_clean_exit(child);
-
-    test_call reader;
-    rouse_scope *scope = test_scope();
-    test_start_read(scope, &reader, stream);
-    EXPECT(test_socket_send_text(&peer, "x"));
-    rouse_scope_set_deadline(scope, rouse_after(TEST_SOON));
-    EXPECT_STATUS(rouse_scope_close(scope, 0), ROUSE_EDEADLINE);
-    rouse_close(stream);
-    test_socket_close(&peer);
-    return 0;
-}
-
-PLAIN_CASE(a_forked_child_that_closes_a_stream_leaves_its_parent_deaf_to_it) {
-    EXPECT_OK(rouse_run(let_a_child_close_the_stream, NULL, &(rouse_options){.backend = "epoll"}));
-}
-#endif
-
 static int exchange_a_byte(void *arg) {
     (void)arg;
     test_pair pair = test_tcp_pair();
@@ -193,6 +162,40 @@ PLAIN_CASE(after_a_fork_between_runs_both_processes_can_run) {
     EXPECT_OK(test_run(exchange_a_byte, NULL));
     if (!child) _exit(test_failures() ? 1 : 0);
     expect_clean_exit(child);
+}
+
+TASK_CASE(a_forked_child_is_outside_the_run_and_cannot_take_its_parents_wake_ups) {
+    test_socket peer;
+    rouse_stream *stream = test_stream_to_socket(&peer);
+    rouse_scope *brief = test_scope_within(TEST_SOON);
+    EXPECT_STATUS(rouse_scope_close(brief, test_read_status(stream)), ROUSE_EDEADLINE);
+    EXPECT(test_socket_send_text(&peer, "x"));
+    pid_t child = fork_or_stop();
+    if (!child) {
+        EXPECT_STATUS(test_read_status(stream), ROUSE_EMISUSE);
+        EXPECT_STATUS(rouse_sleep(ROUSE_MS(1)), ROUSE_EMISUSE);
+        rouse_close(stream);
+        EXPECT_OK(rouse_run(exchange_a_byte, NULL, NULL));
+        _exit(test_failures() ? 1 : 0);
+    }
+    expect_clean_exit(child);
+    EXPECT_READ(stream, "x");
+    rouse_close(stream);
+    test_socket_close(&peer);
+}
+
+static int fork_and_return(void *child) {
+    *(pid_t *)child = fork_or_stop();
+    return 0;
+}
+
+TASK_CASE(a_forked_child_that_returns_from_its_task_aborts) {
+    pid_t child;
+    rouse_scope *scope = test_scope();
+    REQUIRE_OK(rouse_scope_close(scope, rouse_spawn(scope, fork_and_return, &child)));
+    int status;
+    REQUIRE(waitpid(child, &status, 0) == child);
+    EXPECT(WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT);
 }
 
 #endif
