@@ -16,8 +16,7 @@ void test_system_prepare_child(void) {
 #endif
 }
 
-void test_system_warm_up(void) {
-}
+void test_system_warm_up(void) {}
 
 void test_system_end_process(uv_process_t *process) {
     if (kill(-process->pid, SIGKILL) != 0 && uv_is_active((uv_handle_t *)process))

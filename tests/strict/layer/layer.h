@@ -113,9 +113,11 @@ typedef struct {
 
 extern rouse_link strict_requests;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare. */
 #define FOR_EACH_REQUEST(request)                                                                  \
     for (strict_request *request = strict_request_after(&strict_requests), *following;             \
          request && (following = strict_request_after(&request->link), true); request = following)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline strict_request *strict_request_after(rouse_link *link) {
     return link->next == &strict_requests ? NULL
