@@ -151,7 +151,7 @@ TASK_CASE(families_take_turns_and_repeats_are_dropped) {
 TASK_CASE(addresses_past_the_limit_are_dropped) {
     char hosts[2000] = "";
     for (int i = 1; i <= 100; i++)
-        (void)snprintf(hosts + strlen(hosts), 16, "127.0.0.%d ", i);
+        (void)snprintf(hosts + strlen(hosts), 24, "127.0.0.%d ", i);
     fake_reset(hosts);
     rouse_address found[100];
     size_t count;

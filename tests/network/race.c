@@ -71,7 +71,7 @@ TASK_CASE(the_detail_has_the_failure_of_each_address) {
 TASK_CASE(failures_that_do_not_fit_the_detail_are_counted) {
     char hosts[1000] = "";
     for (int i = 1; i <= 50; i++)
-        (void)snprintf(hosts + strlen(hosts), 16, "127.0.0.%d ", i);
+        (void)snprintf(hosts + strlen(hosts), 24, "127.0.0.%d ", i);
     fake_reset(hosts);
     test_socket refusing = test_socket_refuse();
     rouse_stream *stream;
