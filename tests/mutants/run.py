@@ -12,6 +12,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 from typing import Callable, Iterator
 
@@ -86,6 +87,17 @@ def build(target: str) -> None:
     output_of("cmake", "--build", str(BUILD), "--target", target, folder=COPY)
 
 
+def end_group(leader: subprocess.Popen[str]) -> None:
+    """Gently at first, so that a test can end the children that it put in groups of their own."""
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(leader.pid, signal.SIGTERM)
+        for _ in range(30):
+            time.sleep(0.1)
+            leader.poll()
+            os.killpg(leader.pid, 0)
+        os.killpg(leader.pid, signal.SIGKILL)
+
+
 def first_failure(command: list[str], settings: dict[str, str], failure: str) -> str | None:
     """Runs the command until a line of its output matches `failure`, and gives that match's group."""
     lines = []
@@ -102,8 +114,7 @@ def first_failure(command: list[str], settings: dict[str, str], failure: str) ->
                 raise Trouble(f"{' '.join(command)} failed, but no test did:\n{''.join(lines)}")
             return None
         finally:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+            end_group(process)
 
 
 def settings_of(suite: str) -> dict[str, str]:
