@@ -50,7 +50,7 @@ static bool model_accepts(char *text, unsigned long *port) {
     *colon = '\0';
     unsigned char bytes[4];
     if (*text != '[') return inet_pton(AF_INET, text, bytes) == 1 || is_name(text);
-    if (colon[-1] != ']' || colon - text - 2 >= HOST_NAME_SIZE) return false;
+    if (strchr(text, ']') != colon - 1 || colon - text - 2 >= HOST_NAME_SIZE) return false;
     colon[-1] = '\0';
     return is_ipv6(text + 1);
 }
