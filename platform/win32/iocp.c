@@ -78,7 +78,7 @@ static void backend_wait(io_backend *backend, int64_t until_ns) {
 }
 
 static void backend_wake(io_backend *backend) {
-    PostQueuedCompletionStatus(self_of(backend)->port, 0, 0, NULL);
+    rouse_iocp_post(self_of(backend)->port, NULL);
 }
 
 const io_backend_type rouse_io_iocp = {

@@ -21,10 +21,16 @@ static iocp_route choose_route(iocp_backend *backend, const os_socket *socket) {
     return skips ? ROUTE_PORT_PENDING : ROUTE_PORT;
 }
 
+/* Only a lack of kernel memory fails a post, and a packet that is dropped is a wait that hangs. */
+void rouse_iocp_post(HANDLE port, OVERLAPPED *overlapped) {
+    while (!PostQueuedCompletionStatus(port, 0, 0, overlapped))
+        Sleep(1);
+}
+
 static void CALLBACK post_packet(void *arg, BOOLEAN timed_out) {
     (void)timed_out;
     iocp_request *request = arg;
-    PostQueuedCompletionStatus(request->port, 0, 0, &request->overlapped);
+    rouse_iocp_post(request->port, &request->overlapped);
 }
 
 static void release_event(iocp_request *request) {

@@ -38,6 +38,9 @@ bool rouse_iocp_started(iocp_backend *backend, iocp_route route, iocp_request *r
 /* The Winsock error and byte count of a request that was pending. The socket must be open. */
 int rouse_iocp_result(native_socket handle, iocp_request *request, size_t *transferred);
 
+/* Queues a packet, from any thread. With NULL it only ends a wait. */
+void rouse_iocp_post(HANDLE port, OVERLAPPED *overlapped);
+
 /* Dequeues one batch of packets and calls their `completed`. True if more may be queued. */
 bool rouse_iocp_dequeue(iocp_backend *backend, DWORD timeout_ms);
 

@@ -12,6 +12,7 @@
     CALL(CreateIoCompletionPort, FAILS, ERROR_NO_SYSTEM_RESOURCES)                                 \
     CALL(DeleteFiber, 0, 0)                                                                        \
     CALL(DeviceIoControl, FAILS, ERROR_NO_SYSTEM_RESOURCES)                                        \
+    CALL(PostQueuedCompletionStatus, FAILS, ERROR_NO_SYSTEM_RESOURCES)                             \
     CALL(SetFileCompletionNotificationModes, FAILS, ERROR_NO_SYSTEM_RESOURCES)                     \
     CALL(WSAIoctl, FAILS, WSAENOBUFS)                                                              \
     CALL(WSARecv, FAILS, WSAENOBUFS)                                                               \
@@ -74,6 +75,9 @@ WRAP(BOOL, FALSE, DeviceIoControl,
      (HANDLE handle, DWORD code, void *in, DWORD in_size, void *out, DWORD out_size, DWORD *count,
       OVERLAPPED *overlapped),
      handle, code, in, in_size, out, out_size, count, overlapped)
+WRAP(BOOL, FALSE, PostQueuedCompletionStatus,
+     (HANDLE port, DWORD count, ULONG_PTR key, OVERLAPPED *overlapped), port, count, key,
+     overlapped)
 WRAP(BOOL, FALSE, SetFileCompletionNotificationModes, (HANDLE handle, UCHAR modes), handle, modes)
 WRAP(int, -1, WSARecv,
      (SOCKET handle, WSABUF *parts, DWORD part_count, DWORD *count, DWORD *flags,
