@@ -7,7 +7,6 @@ void test_system_prepare_child(void) {
     SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
 }
 
-/* libuv keeps a process's children in a job object, so they end with it. */
 static void ignore_events(uv_poll_t *poll, int status, int events) {
     (void)poll, (void)status, (void)events;
 }
@@ -37,6 +36,7 @@ void test_system_warm_up(void) {
     REQUIRE_OK(rouse_run(succeed, NULL, NULL));
 }
 
+/* libuv keeps a process's children in a job object, so they end with it. */
 void test_system_end_process(uv_process_t *process) {
     if (uv_is_active((uv_handle_t *)process)) uv_process_kill(process, SIGKILL);
 }
