@@ -141,6 +141,9 @@ CHILD_PROCESS(forks_under_a_watch) {
 }
 
 PLAIN_CASE(the_signal_of_a_forked_child_is_its_own) {
+#ifdef __SANITIZE_THREAD__
+    test_skip("ThreadSanitizer runs no signal handler in the child of a process with threads");
+#endif
     test_child child;
     test_run_child("forks_under_a_watch", &child);
     EXPECT_TEXT(child.output, "");
