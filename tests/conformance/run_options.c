@@ -100,6 +100,7 @@ PLAIN_CASE(an_unknown_flag_is_refused) {
 /* Touches each page on the way down, so that it cannot step over a guard. */
 static size_t descend(size_t bytes, void (*at_bottom)(void)) {
     volatile char frame[1000];
+    frame[bytes % sizeof frame] = 1; /* with fixed indices clang keeps only the bytes in use */
     frame[0] = frame[sizeof frame - 1] = 1;
     if (bytes > sizeof frame) return descend(bytes - sizeof frame, at_bottom) + (size_t)frame[0];
     if (at_bottom) at_bottom();
