@@ -10,6 +10,7 @@
 /* Every part of a program that links libuv brings a copy. */
 #pragma weak syscall
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the header's is reserved
 long syscall(long number, ...) {
     long arguments[6];
     va_list list;
