@@ -10,11 +10,12 @@ if(ROUSE_WITH_OPENSSL)
 endif()
 
 # The peers run on the host, and rouse's programs under Wine or qemu if the build needs that.
+# Python goes by its path, since CMake would put a target under the emulator too.
 list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "|" launcher)
 list(JOIN rouse_backends " " backends)
 foreach(group IN LISTS groups)
   string(REPLACE test_ interop. test ${group})
-  add_test(NAME ${test} COMMAND Python3::Interpreter -B -m unittest ${group}
+  add_test(NAME ${test} COMMAND "${Python3_EXECUTABLE}" -B -m unittest ${group}
            WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
   set_tests_properties(${test} PROPERTIES TIMEOUT 600 ENVIRONMENT
     "ROUSE_HEAD=$<TARGET_FILE:rouse-head>;ROUSE_TEST_LAUNCHER=${launcher};ROUSE_TEST_BACKENDS=${backends}")

@@ -34,7 +34,7 @@ if(NOT ROUSE_SANITIZE) # these test the examples, which a sanitizer does not rea
   list(APPEND groups Examples)
 endif()
 foreach(group IN LISTS groups)
-  add_test(NAME repro.${group} COMMAND Python3::Interpreter -B
+  add_test(NAME repro.${group} COMMAND "${Python3_EXECUTABLE}" -B
            "${CMAKE_CURRENT_SOURCE_DIR}/commands.py" $<TARGET_FILE:rouse-repro> ${group})
   set_tests_properties(repro.${group} PROPERTIES TIMEOUT 300 ENVIRONMENT "${environment}")
 endforeach()

@@ -11,7 +11,7 @@ endif()
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 function(add_example_tests group backend)
-  add_test(NAME streams.${group}.${backend} COMMAND Python3::Interpreter -B
+  add_test(NAME streams.${group}.${backend} COMMAND "${Python3_EXECUTABLE}" -B
            "${CMAKE_CURRENT_SOURCE_DIR}/examples.py" ${group} $<TARGET_FILE:rouse-repro>
            ${CMAKE_CROSSCOMPILING_EMULATOR})
   set_tests_properties(streams.${group}.${backend} PROPERTIES
