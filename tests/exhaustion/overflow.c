@@ -41,7 +41,9 @@ static int descend(size_t levels) {
     volatile char frame[60 * 1024];
     for (size_t at = 0; at < sizeof frame; at++)
         frame[at] = 0;
-    return levels ? descend(levels - 1) + frame[0] : 0;
+    /* Inlined, several levels would make one frame that is wider than the guard. */
+    int (*volatile next_level)(size_t) = descend;
+    return levels ? next_level(levels - 1) + frame[0] : 0;
 }
 
 static int overflow(void *arg) {
