@@ -149,7 +149,8 @@ class Echo(Case):
     def test_a_second_ctrl_c_does_not_wait(self):
         server, _ = self.interrupt_beside_a_client()
         server.send_signal(signal.SIGINT)
-        self.assertNotIn(server.wait(PATIENCE_S), (0, 1))
+        # Had it waited out its grace, the status would be 1. Wine's own handler exits with 0.
+        self.assertEqual(server.wait(PATIENCE_S), 0 if emulator else -signal.SIGINT)
 
     def test_a_bad_address_is_named(self):
         result = run(example("echo_server"), "127.0.0.1:99999")
