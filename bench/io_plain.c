@@ -9,6 +9,8 @@
 
 #include "bench.h"
 
+enum { BUFFER_SIZE = 66 * 1024 }; /* a chunk of the stream, encrypted */
+
 static SSL_CTX *client_tls, *server_tls;
 static int listener, port;
 
@@ -20,7 +22,10 @@ typedef struct {
 static connection secure(int socket, SSL_CTX *context) {
     connection link = {socket, context ? SSL_new(context) : NULL};
     if (!context) return link;
-    MUST(link.tls && SSL_set_fd(link.tls, socket));
+    /* Unbuffered, each record of a write would take a system call. */
+    BIO *in = BIO_new_socket(socket, BIO_NOCLOSE), *out = BIO_new(BIO_f_buffer());
+    MUST(link.tls && in && out && BIO_set_write_buffer_size(out, BUFFER_SIZE) && BIO_up_ref(in));
+    SSL_set_bio(link.tls, in, BIO_push(out, in));
     if (context == server_tls)
         MUST(SSL_accept(link.tls) == 1);
     else
@@ -45,7 +50,7 @@ static void write_all(void *arg, const void *data, size_t size) {
     const connection *link = arg;
     ssize_t sent =
         link->tls ? SSL_write(link->tls, data, (int)size) : send(link->socket, data, size, 0);
-    MUST(sent == (ssize_t)size);
+    MUST(sent == (ssize_t)size && (!link->tls || BIO_flush(SSL_get_wbio(link->tls)) == 1));
 }
 
 static size_t read_some(void *arg, void *buffer, size_t capacity) {
@@ -116,6 +121,7 @@ static void set_up_tls(const char *pem) {
     /* Without read-ahead, each record takes two system calls. */
     SSL_CTX_set_read_ahead(client_tls, 1);
     SSL_CTX_set_read_ahead(server_tls, 1);
+    SSL_CTX_set_default_read_buffer_len(server_tls, BUFFER_SIZE);
 }
 
 int main(int argc, char **argv) {
