@@ -37,28 +37,38 @@ static rouse_timer *meld_siblings(rouse_timer *first) {
     return heap;
 }
 
+/* Timeouts of one length come in the order of their ends. Each then hangs from the one before, and
+   any of such a chain leaves in constant time. */
 void rouse_timer_arm(rouse_timers *timers, rouse_timer *timer, int64_t due_ns) {
     if (due_ns == ROUSE_NEVER_NS) return;
     timer->due_ns = due_ns;
     timer->serial = ++timers->last_serial;
     timer->child = NULL;
-    timers->earliest = meld(timers->earliest, timer);
+    if (timers->newest && comes_before(timers->newest, timer))
+        meld(timers->newest, timer);
+    else
+        timers->earliest = meld(timers->earliest, timer);
+    timers->newest = timer;
 }
 
+/* The heap of its children takes its place. */
 void rouse_timer_disarm(rouse_timers *timers, rouse_timer *timer) {
     if (!timer->serial) return;
     timer->serial = 0;
+    bool is_root = timer == timers->earliest;
+    if (timer == timers->newest) timers->newest = is_root ? NULL : timer->previous;
     rouse_timer *later = meld_siblings(timer->child);
-    if (timer == timers->earliest) {
+    if (is_root) {
         timers->earliest = later;
         return;
     }
-    if (timer->previous->child == timer)
-        timer->previous->child = timer->next;
-    else
-        timer->previous->next = timer->next;
-    if (timer->next) timer->next->previous = timer->previous;
-    timers->earliest = meld(timers->earliest, later);
+    rouse_timer *previous = timer->previous, *next = timer->next;
+    if (later) {
+        later->previous = previous;
+        later->next = next;
+    }
+    *(previous->child == timer ? &previous->child : &previous->next) = later ? later : next;
+    if (next) next->previous = later ? later : previous;
 }
 
 void rouse_timers_fire(rouse_timers *timers, int64_t now_ns) {

@@ -17,6 +17,7 @@ typedef struct rouse_timer {
 
 typedef struct {
     rouse_timer *earliest;
+    rouse_timer *newest; /* a hint: the last that was armed, some other that is armed, or NULL */
     uint64_t last_serial;
 } rouse_timers;
 

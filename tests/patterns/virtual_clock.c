@@ -1,6 +1,8 @@
 /* The virtual clock, and the seeded order of ready tasks. */
 #include "script.h"
 
+#include "core/random.h"
+
 VIRTUAL_CASE(a_year_passes_exactly_and_without_waiting) {
     rouse_instant start = rouse_now();
     for (int day = 0; day < 365; day++)
@@ -32,6 +34,29 @@ VIRTUAL_CASE(a_failure_at_50_ms_ends_ten_thousand_10_s_siblings_at_50_ms) {
     EXPECT_STATUS(rouse_scope_close(scope, 0), 3);
     EXPECT_ELAPSED(start, ROUSE_MS(50));
     EXPECT_EQ(slow.ends, MANY);
+}
+
+/* Half of the timeouts have one length, which chains the timers, and half do not. */
+static int race_sleeps_against_timeouts(void *random_state) {
+    for (int race = 0; race < 50; race++) {
+        uint64_t bits = rouse_random_next(random_state);
+        rouse_duration sleep = 1 + 2 * (rouse_duration)(bits % 1000);
+        rouse_duration timeout = bits >> 63 ? 1000 : 2 + 2 * (rouse_duration)((bits >> 32) % 1000);
+        rouse_instant start = rouse_now();
+        rouse_scope *scope = test_scope_within(timeout);
+        int verdict = rouse_scope_close(scope, rouse_sleep(sleep));
+        EXPECT_STATUS(verdict, sleep < timeout ? 0 : ROUSE_EDEADLINE);
+        EXPECT_ELAPSED(start, sleep < timeout ? sleep : timeout);
+    }
+    return 0;
+}
+
+VIRTUAL_CASE(timers_fire_exactly_while_others_are_armed_and_disarmed_at_random) {
+    uint64_t random_state = 1;
+    rouse_scope *scope = test_scope();
+    for (int index = 0; index < 200; index++)
+        REQUIRE_OK(rouse_spawn(scope, race_sleeps_against_timeouts, &random_state));
+    EXPECT_OK(rouse_scope_close(scope, 0));
 }
 
 static int time_out_a_silent_read(void *arg) {
