@@ -57,15 +57,17 @@ static inline void rouse_task_prefetch_beyond(const rouse_task *task, const rous
 }
 
 /* While one task runs, this fetches the innermost frames of the next. */
-static inline void rouse_task_prefetch(const rouse_task *task) {
+static inline void rouse_task_prefetch(const rouse_task *running) {
     enum { CACHE_LINE = 64, FRAME_BYTES = 6 * CACHE_LINE };
+    const rouse_task *task = running->next;
     if (!task->next) return; /* so short a queue is in the cache */
     const char *frames = task->fiber.context;
     for (int offset = 0; offset < FRAME_BYTES; offset += CACHE_LINE)
         ROUSE_PREFETCH(frames + offset);
     ROUSE_PREFETCH(&task->sibling);
     ROUSE_PREFETCH(task->next);
-    rouse_task_prefetch_beyond(task, task->next);
+    if ((uintptr_t)task - (uintptr_t)running == (uintptr_t)task->next - (uintptr_t)task)
+        rouse_task_prefetch_beyond(task, task->next);
 }
 
 /* Chooses what runs next. Tasks switch straight to one another while the credit lasts. */
@@ -76,7 +78,7 @@ static inline os_fiber *rouse_task_choose_next(rouse_scheduler *scheduler) {
     scheduler->current = next;
     if (!next) return &scheduler->loop;
     scheduler->first_ready = next->next;
-    if (next->next) rouse_task_prefetch(next->next);
+    if (next->next) rouse_task_prefetch(next);
     return &next->fiber;
 }
 

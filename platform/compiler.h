@@ -19,9 +19,14 @@
 #define ROUSE_HOT_THREAD_LOCAL ROUSE_THREAD_LOCAL
 #endif
 
-/* A hint that memory will be read soon. Any address will do, NULL too. */
+/* A hint that memory will be read soon. Any address will do, NULL too. Without the empty
+   asm, gcc drops a call to a function that does nothing else. */
 #ifdef __GNUC__
-#define ROUSE_PREFETCH(address) __builtin_prefetch(address)
+#define ROUSE_PREFETCH(address)                                                                    \
+    do {                                                                                           \
+        __builtin_prefetch(address);                                                               \
+        __asm__ volatile("");                                                                      \
+    } while (0)
 #else
 #define ROUSE_PREFETCH(address) ((void)(address))
 #endif

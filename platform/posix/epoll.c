@@ -90,13 +90,15 @@ static bool backend_submit(io_backend *backend, io_operation *operation) {
     return rouse_ready_submit(operation->socket->attachment, operation);
 }
 
+static ready_socket *socket_of(const epoll_backend *self, const struct epoll_event *event) {
+    void *tag = event->data.ptr;
+    return tag == &self->waker || tag == &self->alarm ? NULL : tag;
+}
+
 static void handle_event(epoll_backend *self, const struct epoll_event *event) {
-    if (event->data.ptr == &self->waker) return;
-    if (event->data.ptr == &self->alarm) {
-        self->alarm_ns = ROUSE_NEVER_NS;
-        return;
-    }
-    ready_socket *ready = event->data.ptr;
+    if (event->data.ptr == &self->alarm) self->alarm_ns = ROUSE_NEVER_NS;
+    ready_socket *ready = socket_of(self, event);
+    if (!ready) return;
     const uint32_t both = EPOLLERR | EPOLLHUP, unusual = both | EPOLLRDHUP | EPOLLPRI;
     if (event->events & unusual) ready->short_read_proves_nothing = true;
     if (event->events & (EPOLLIN | unusual)) rouse_ready_resume(&self->base, ready, &ready->in);
@@ -117,6 +119,20 @@ static int set_alarm(epoll_backend *self, int64_t until_ns) {
     return -1;
 }
 
+/* An event leads to a socket's record, that to an operation on some task's stack, and that to the
+   socket. With thousands of sockets each is a cache miss, so they are fetched in stages. */
+static void prefetch_after(const epoll_backend *self, int index, int count) {
+    if (index + 3 >= count) return;
+    ROUSE_PREFETCH(self->events[index + 3].data.ptr);
+    const ready_socket *ready = socket_of(self, &self->events[index + 2]);
+    if (ready) ROUSE_PREFETCH(ready->in.waiting.next);
+    ready = socket_of(self, &self->events[index + 1]);
+    if (!ready || rouse_list_is_empty(&ready->in.waiting)) return;
+    const io_operation *operation = ROUSE_CONTAINER(ready->in.waiting.next, io_operation, link);
+    ROUSE_PREFETCH(operation->socket);
+    ROUSE_PREFETCH(operation->into);
+}
+
 static void backend_wait(io_backend *backend, int64_t until_ns) {
     epoll_backend *self = self_of(backend);
     int timeout_ms = set_alarm(self, until_ns);
@@ -124,8 +140,10 @@ static void backend_wait(io_backend *backend, int64_t until_ns) {
         int count = epoll_wait(self->epoll, self->events, EVENT_BATCH, timeout_ms);
         /* After a signal, or a stop and continue, look again: timers may be about to fire. */
         if (count < 0 && errno == EINTR) continue;
-        for (int index = 0; index < count; index++)
+        for (int index = 0; index < count; index++) {
+            prefetch_after(self, index, count);
             handle_event(self, &self->events[index]);
+        }
         if (count < EVENT_BATCH) return;
     }
 }
