@@ -4,7 +4,8 @@ include(CMakePackageConfigHelpers)
 install(TARGETS rouse EXPORT rouse INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(DIRECTORY include/ TYPE INCLUDE FILES_MATCHING PATTERN "*.h")
 install(FILES LICENSE README.md TYPE DOC)
-install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN "*.md" PATTERN man EXCLUDE)
+install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN "*.md" PATTERN "performance.*"
+        PATTERN man EXCLUDE)
 
 foreach(tool rouse-repro rouse-head)
   if(NOT TARGET ${tool})
