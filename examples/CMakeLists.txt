@@ -19,7 +19,8 @@ foreach(source IN LISTS examples)
   string(SUBSTRING "${head}" 0 ${head_size} head)
   if(NOT head MATCHES "Usage:")
     add_test(NAME example.${name} COMMAND example-${name})
-    set_tests_properties(example.${name} PROPERTIES TIMEOUT 60)
+    # Under Wine a crash can exit with 0.
+    set_tests_properties(example.${name} PROPERTIES TIMEOUT 60 FAIL_REGULAR_EXPRESSION "Unhandled")
   endif()
 endforeach()
 

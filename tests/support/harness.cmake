@@ -33,10 +33,11 @@ function(rouse_add_suite_run test suite)
     list(APPEND run_ENVIRONMENT "ROUSE_TEST_LAUNCHER=${launcher}")
   endif()
   add_test(NAME ${test} COMMAND rouse_test_${suite} ${run_ARGUMENTS})
-  # The summary decides, not the exit status: under Wine a crash can exit with 0.
+  # The summary decides, not the exit status: under Wine a crash can exit with 0. It must start a
+  # line, since a failed case's output, which is indented, may quote another summary.
   set_tests_properties(${test} PROPERTIES
     ENVIRONMENT "${run_ENVIRONMENT}" TIMEOUT 900
-    PASS_REGULAR_EXPRESSION "[0-9]+ passed, 0 failed, [0-9]+ skipped")
+    PASS_REGULAR_EXPRESSION "\n[1-9][0-9]* passed, 0 failed, [0-9]+ skipped")
 endfunction()
 
 # rouse_add_suite(<name> [CONFORMANCE] [NO_RUN] [SOURCES ...] [LIBRARIES ...] [WRAP symbol ...]
