@@ -4,7 +4,7 @@
 
 #include <check.h>
 
-enum { RUNS_MAX = 32, LEAK_PATIENCE_MS = 2000, LEAK_POLL_MS = 20 };
+enum { RUNS_MAX = 32, LEAK_GOES = 3, LEAK_PATIENCE_MS = 2000, LEAK_POLL_MS = 20 };
 
 typedef struct {
     const char *backend;
@@ -110,16 +110,18 @@ static void announce_run(const char *remark) {
 }
 
 /* libuv, Winsock, OpenSSL and the resolver keep what they set up on first use. A leak differs in
-   that it comes again, so a body that leaves something behind is judged by a second go. */
+   that it comes again, so a body that leaves something behind gets another go. Timing can put a
+   first use off, so there are several. */
 static void run_body_and_check_leaks(void) {
     size_t failures = test_failures();
     resources before = resources_held();
     run_body();
-    if (test_failures() != failures || !holds_more_than(before)) return;
-
-    announce_run(", again to tell a leak from first use");
-    before = resources_held();
-    run_body();
+    for (int go = 1; go < LEAK_GOES; go++) {
+        if (test_failures() != failures || !holds_more_than(before)) return;
+        announce_run(", again to tell a leak from first use");
+        before = resources_held();
+        run_body();
+    }
     /* A thread that was abandoned on purpose may still be on its way out. */
     for (int ms = 0; ms < LEAK_PATIENCE_MS && holds_more_than(before); ms += LEAK_POLL_MS)
         uv_sleep(LEAK_POLL_MS);
@@ -134,7 +136,7 @@ static void do_nothing(void *arg) {
     (void)arg;
 }
 
-/* Spares most cases that second go. */
+/* Spares most cases the further goes. */
 static void warm_up(void) {
     uv_loop_t loop;
     REQUIRE(uv_loop_init(&loop) == 0 && uv_loop_close(&loop) == 0);

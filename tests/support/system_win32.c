@@ -12,7 +12,7 @@ static void ignore_events(uv_poll_t *poll, int status, int events) {
 }
 
 /* libuv makes two events when it first closes a poll that is pending. Timing decides when that is,
-   so it could come in a case's second go and pass for a leak. */
+   so it could come in a case's last go and pass for a leak. */
 static void close_a_pending_poll(void) {
     uv_loop_t loop;
     uv_poll_t poll;
@@ -25,6 +25,18 @@ static void close_a_pending_poll(void) {
     test_socket_close(&listener);
 }
 
+static void CALLBACK ignore_signal(void *arg, BOOLEAN timed_out) {
+    (void)arg, (void)timed_out;
+}
+
+/* The thread that serves registered waits, as for a socket that has changed threads, comes and goes
+   with handles of its own. One wait that never ends keeps it. */
+static void keep_the_wait_thread(void) {
+    HANDLE event = CreateEventW(NULL, TRUE, FALSE, NULL), wait;
+    REQUIRE(event && RegisterWaitForSingleObject(&wait, event, ignore_signal, NULL, INFINITE,
+                                                 WT_EXECUTEINWAITTHREAD));
+}
+
 static int succeed(void *arg) {
     (void)arg;
     return 0;
@@ -32,6 +44,7 @@ static int succeed(void *arg) {
 
 void test_system_warm_up(void) {
     close_a_pending_poll();
+    keep_the_wait_thread();
     /* MinGW allocates each thread-local at its first use. */
     REQUIRE_OK(rouse_run(succeed, NULL, NULL));
 }
