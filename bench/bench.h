@@ -18,6 +18,9 @@ _Noreturn static inline void bench_die(const char *file, int line, const char *c
    this long. It ends when all those connections have. */
 enum { ECHO_TIMEOUT_MS = 30000, ECHO_BUFFER_SIZE = 1024 };
 
+/* The exit status of a program whose work does not fit this machine. */
+enum { BENCH_NO_ROOM = 3 };
+
 static inline int bench_connection_count(int argc, char **argv) {
     MUST(argc == 2);
     return (int)strtol(argv[1], NULL, 10);
@@ -30,7 +33,7 @@ static inline void bench_announce(int port) {
 
 /* count.c keeps these in the file $BENCH_COUNTS, where load.c reads them. */
 typedef struct {
-    volatile uint64_t system_calls, allocations;
+    volatile uint64_t system_calls, allocations, replies;
 } bench_counts;
 
 /* measure.c */

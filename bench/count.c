@@ -21,6 +21,7 @@ __attribute__((constructor)) static void map_counts(void) {
     long counted_##name(long a, long b, long c, long d, long e, long f) __asm__(#name);            \
     long counted_##name(long a, long b, long c, long d, long e, long f) {                          \
         (void)e, (void)f;                                                                          \
+        counts->replies += (number) == SYS_sendto || (number) == SYS_write;                        \
         counts->system_calls++;                                                                    \
         return syscall(number, a, b, c, d, fifth, sixth);                                          \
     }

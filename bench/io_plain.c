@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -129,7 +130,9 @@ int main(int argc, char **argv) {
     signal(SIGPIPE, SIG_IGN);
     if (argc == 3) set_up_tls(argv[2]);
     listener = bench_listen(&port);
-    if (strcmp(argv[1], "lateness") == 0) {
+    bool sharp = strcmp(argv[1], "lateness") == 0;
+    if (sharp) MUST(!prctl(PR_SET_TIMERSLACK, 1));
+    if (sharp || strcmp(argv[1], "lateness-with-slack") == 0) {
         measure_lateness();
         return 0;
     }

@@ -19,7 +19,7 @@ typedef struct {
 } connection;
 
 typedef struct {
-    double time_ns, cpu_ns, system_calls, allocations;
+    double time_ns, cpu_ns, system_calls, allocations, replies;
 } sample;
 
 static void send_request(connection *client) {
@@ -52,7 +52,7 @@ static sample take_sample(clockid_t server_clock, const bench_counts *counts) {
     MUST(!clock_gettime(server_clock, &cpu));
     return (sample){(double)bench_now_ns(), (double)cpu.tv_sec * 1e9 + (double)cpu.tv_nsec,
                     counts ? (double)counts->system_calls : 0,
-                    counts ? (double)counts->allocations : 0};
+                    counts ? (double)counts->allocations : 0, counts ? (double)counts->replies : 0};
 }
 
 static void measure(int epoll, pid_t server) {
@@ -68,10 +68,12 @@ static void measure(int epoll, pid_t server) {
     double requests = run_for(epoll, MEASURED_NS);
     sample end = take_sample(server_clock, counts);
     MUST(requests > 0);
+    /* Requests in flight at either end would skew a count for each, so the server's own serves. */
+    double replies = end.replies - start.replies;
     if (counts)
         printf("{\"system_calls\": %f, \"allocations\": %f}\n",
-               (end.system_calls - start.system_calls) / requests,
-               (end.allocations - start.allocations) / requests);
+               (end.system_calls - start.system_calls) / replies,
+               (end.allocations - start.allocations) / replies);
     else
         printf("{\"value\": %f, \"cpu_ns\": %f}\n", requests * 1e9 / (end.time_ns - start.time_ns),
                (end.cpu_ns - start.cpu_ns) / requests);

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ Figures = dict[str, float]
 Runner = Callable[[], Figures]
 
 TIMEOUT_S = 120
+NO_ROOM = 3  # BENCH_NO_ROOM in bench.h
 CORES = [str(core) for core in sorted(os.sched_getaffinity(0))[-2:]]
 
 
@@ -40,11 +42,17 @@ def pinned(cores: list[str], command: list[str]) -> list[str]:
     return ["taskset", "-c", ",".join(cores), *command]
 
 
+def children_cpu_ms() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return (usage.ru_utime + usage.ru_stime) * 1000
+
+
 def run(cores: list[str], *command: str, environment: Optional[dict[str, str]] = None) -> Figures:
+    cpu_before = children_cpu_ms()
     output = subprocess.check_output(pinned(cores, list(command)), timeout=TIMEOUT_S,
                                      env={**os.environ, **(environment or {})})
     figures: Figures = json.loads(output)
-    return figures
+    return {**figures, "process_cpu_ms": children_cpu_ms() - cpu_before}
 
 
 def echo(programs: Path, server: list[str], connections: int, counted: bool = False) -> Figures:
@@ -63,6 +71,7 @@ def echo(programs: Path, server: list[str], connections: int, counted: bool = Fa
                               str(process.pid), environment=shared)
                 if process.wait(TIMEOUT_S):
                     raise subprocess.CalledProcessError(process.returncode, command)
+                del figures["process_cpu_ms"]  # the load's; cpu_ns is the server's
                 return figures
             finally:
                 process.kill()
@@ -116,6 +125,7 @@ def all_rows(programs: Path, windows_programs: Path, wine: str, pem: str) -> lis
         Row("lateness of a deadline", "us", {
             "rouse": partial(run, CORES[:1], f"{programs}/bench-io-rouse", "lateness"),
             "epoll": partial(run, CORES[:1], f"{programs}/bench-io-plain", "lateness"),
+            "epoll, slack": partial(run, CORES[:1], f"{programs}/bench-io-plain", "lateness-with-slack"),
             "go": partial(run, CORES[:1], f"{programs}/bench-go", "lateness", "101", "1"),
         }, [Target("epoll", 1.1)]),
         tasks("memory of 200,000 parked tasks", "bytes a task", "memory", 200_000,

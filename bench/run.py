@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from chart import draw
-from rows import CORES, Figures, Row, Target, all_rows
+from rows import CORES, NO_ROOM, Figures, Row, Target, all_rows
 from table import insert_table
 
 Record = dict[str, Any]
@@ -49,8 +49,9 @@ def show(record: Record) -> None:
     print(f"{record['name']} ({record['unit']})")
     for name, result in record["results"].items():
         extras = "".join(f"  {figure} {result[figure]:,.2f}"
-                         for figure in ("cpu_ns", "system_calls", "allocations") if figure in result)
-        print(f"  {name:<11}{result['value']:>12,.1f}  "
+                         for figure in ("cpu_ns", "process_cpu_ms", "system_calls", "allocations")
+                         if figure in result)
+        print(f"  {name:<13}{result['value']:>12,.1f}  "
               f"[{result['least']:,.1f} to {result['most']:,.1f}]{extras}")
     for target in record["targets"]:
         what = f"ratio to {target['rival']}" if target["rival"] else target["figure"]
@@ -95,8 +96,13 @@ def main() -> None:
         sys.exit("bench: no row has any of those words in its name")
     records = []
     for row in rows:
-        records.append(measure(row, options.rounds))
-        show(records[-1])
+        try:
+            records.append(measure(row, options.rounds))
+            show(records[-1])
+        except subprocess.CalledProcessError as failure:
+            if failure.returncode != NO_ROOM:
+                raise
+            print(f"{row.name}: NOT MEASURED, rouse gave ROUSE_ENOMEM", flush=True)
     report = {"machine": describe_machine(), "rounds": options.rounds, "rows": records}
     options.output.mkdir(parents=True, exist_ok=True)
     (options.output / "performance.json").write_text(json.dumps(report, indent=1) + "\n")

@@ -90,8 +90,11 @@ static int wait_for_cancel(void *parked) {
 
 static rouse_scope *park_many(long *parked) {
     rouse_scope *scope = open_scope(rouse_never());
-    for (long index = 0; index < count; index++)
-        MUST(!rouse_spawn(scope, wait_for_cancel, parked));
+    for (long index = 0; index < count; index++) {
+        int status = rouse_spawn(scope, wait_for_cancel, parked);
+        if (status == ROUSE_ENOMEM) exit(BENCH_NO_ROOM);
+        MUST(!status);
+    }
     while (*parked < count)
         MUST(!rouse_yield());
     return scope;
