@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "core/detail.h"
+#include "core/latch.h"
 #include "core/resident.h"
 
 /* Its status goes to the runtime, not the root scope, so that rouse_run returns it untouched. */
@@ -38,9 +39,7 @@ static void init_scheduler(rouse_runtime *runtime, size_t index, const rouse_opt
 /* How a new thread tells the one that started it whether it can run tasks. */
 typedef struct {
     rouse_scheduler *scheduler;
-    os_mutex lock;
-    os_condition answer;
-    bool answered;
+    rouse_latch answered;
     int error;
 } launch;
 
@@ -48,11 +47,8 @@ static void run_thread(void *arg) {
     launch *started = arg;
     rouse_scheduler *scheduler = rouse_here = started->scheduler;
     int error = rouse_os_fiber_enter(&scheduler->loop);
-    rouse_os_mutex_lock(&started->lock);
     started->error = error;
-    started->answered = true;
-    rouse_os_condition_wake_one(&started->answer);
-    rouse_os_mutex_unlock(&started->lock);
+    rouse_latch_open(&started->answered);
     if (error) return;
 
     rouse_scheduler_loop(scheduler);
@@ -64,17 +60,12 @@ static void run_thread(void *arg) {
 
 static int start_thread(rouse_scheduler *scheduler) {
     launch started = {.scheduler = scheduler};
-    rouse_os_mutex_init(&started.lock);
-    rouse_os_condition_init(&started.answer);
+    rouse_latch_init(&started.answered);
     scheduler->thread = (os_thread){.run = run_thread, .arg = &started};
     int error = rouse_os_thread_start(&scheduler->thread);
-    rouse_os_mutex_lock(&started.lock);
-    while (!error && !started.answered)
-        rouse_os_condition_wait(&started.answer, &started.lock);
-    rouse_os_mutex_unlock(&started.lock);
+    if (error) rouse_latch_open(&started.answered); /* no thread will */
+    rouse_latch_pass(&started.answered);
     if (started.error) rouse_os_thread_join(&scheduler->thread);
-    rouse_os_condition_destroy(&started.answer);
-    rouse_os_mutex_destroy(&started.lock);
     return error ? error : started.error;
 }
 
