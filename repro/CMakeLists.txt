@@ -15,10 +15,10 @@ endif()
 add_library(rouse_repro_objects OBJECT ${sources})
 rouse_own_target(rouse_repro_objects)
 target_include_directories(rouse_repro_objects PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(rouse_repro_objects PUBLIC rouse::rouse rouse_libuv
+target_link_libraries(rouse_repro_objects PUBLIC rouse::rouse rouse_tools_common
                       $<TARGET_NAME_IF_EXISTS:rouse_openssl>)
 if(WIN32)
-  target_link_libraries(rouse_repro_objects PUBLIC ws2_32 mswsock iphlpapi shell32)
+  target_link_libraries(rouse_repro_objects PUBLIC ws2_32 mswsock iphlpapi)
 else()
   target_link_libraries(rouse_repro_objects PUBLIC Threads::Threads)
 endif()

@@ -1,5 +1,6 @@
-#include "base/files.h"
 #include "cases/peers.h"
+#include "common/files.h"
+#include "common/start.h"
 #include "report/report.h"
 #include "run/runner.h"
 #include "run/serve.h"
@@ -91,7 +92,7 @@ static int run_command(const struct settings *settings) {
 
 int main(int count, char **arguments) {
     if (count < 1) return STATUS_WRONG_USE;
-    arguments = system_start(arguments);
+    arguments = tool_start(arguments);
     if (arguments[1] && strcmp(arguments[1], SUBJECT_COMMAND) == 0)
         return subject_main(arguments + 2);
     struct settings settings;

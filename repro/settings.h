@@ -2,8 +2,8 @@
 #ifndef REPRO_SETTINGS_H
 #define REPRO_SETTINGS_H
 
-#include "base/options.h"
-#include "base/text.h"
+#include "common/options.h"
+#include "common/text.h"
 
 enum { STATUS_AS_EXPECTED = 0, STATUS_CASE_FAILED = 1, STATUS_WRONG_USE = 2 };
 

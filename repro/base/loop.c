@@ -1,6 +1,6 @@
 #include "base/loop.h"
 
-#include "base/text.h"
+#include "common/text.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef REPRO_TIMELINE_H
 #define REPRO_TIMELINE_H
 
-#include "base/text.h"
+#include "common/text.h"
 
 #include <stdint.h>
 

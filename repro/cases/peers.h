@@ -2,7 +2,7 @@
 #ifndef REPRO_PEERS_H
 #define REPRO_PEERS_H
 
-#include "base/text.h"
+#include "common/text.h"
 
 #include <stdbool.h>
 

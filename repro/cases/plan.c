@@ -1,7 +1,7 @@
 #include "cases/plan.h"
 
-#include "base/files.h"
 #include "cases/peers.h"
+#include "common/files.h"
 
 #include <rouse.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef REPRO_SCRIPT_H
 #define REPRO_SCRIPT_H
 
-#include "base/text.h"
+#include "common/text.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 #include "script/words.h"
 
 #include "base/clock.h"
-#include "base/options.h"
+#include "common/options.h"
 
 #include <ctype.h>
 #include <stdio.h>

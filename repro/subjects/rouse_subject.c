@@ -1,5 +1,5 @@
 /* The client of the matrix. It checks rouse's statuses itself; the harness checks the bytes. */
-#include "base/text.h"
+#include "common/text.h"
 #include "peer/wire.h"
 #include "subjects/subjects.h"
 

@@ -2,14 +2,12 @@
 #ifndef REPRO_SYSTEM_H
 #define REPRO_SYSTEM_H
 
-#include "base/text.h"
+#include "common/text.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 #include <uv.h>
 
-/* Prepares sockets and the standard streams, and gives the arguments in UTF-8. */
-char **system_start(char **arguments);
 /* Prepares a built-in subject: it dies with the harness, and a crash opens no debugger. */
 void system_start_subject(void);
 void system_crash(void);

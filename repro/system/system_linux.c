@@ -1,7 +1,7 @@
 /* Process trees, from /proc. */
 #include "system/system.h"
 
-#include "base/files.h"
+#include "common/files.h"
 
 #include <dirent.h>
 #include <errno.h>

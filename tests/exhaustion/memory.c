@@ -2,8 +2,8 @@
 #include "caps.h"
 
 #ifdef TEST_HAS_REPRO
-#include "base/files.h"
-#include "base/options.h"
+#include "common/files.h"
+#include "common/options.h"
 #include "script/script.h"
 #endif
 

@@ -1,7 +1,7 @@
 # libFuzzer needs clang, whatever compiles the rest. So clang compiles the targets and a second copy
 # of the parsers alone, and those are linked ahead of the library.
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR CMAKE_CROSSCOMPILING OR ROUSE_SANITIZE
-   OR BUILD_SHARED_LIBS OR NOT TARGET rouse_repro_archive OR ROUSE_COVERAGE)
+   OR BUILD_SHARED_LIBS OR NOT TARGET rouse-repro OR ROUSE_COVERAGE)
   message(STATUS "The fuzzers need a plain static build for Linux with the tools, and are left out")
   return()
 endif()
@@ -10,7 +10,7 @@ find_program(ROUSE_FUZZ_COMPILER clang REQUIRED)
 file(GLOB targets CONFIGURE_DEPENDS *.c)
 # fiber.c is among them because it tells ASan of each switch.
 set(parsers core/grpc_timeout.c net/address.c net/address_parse.c net/lookahead.c
-            net/stream_buffered.c platform/posix/fiber.c repro/base/options.c repro/base/text.c
+            net/stream_buffered.c platform/posix/fiber.c tools/common/options.c tools/common/text.c
             repro/report/*.c repro/script/cursor.c repro/script/script.c repro/script/words.c)
 list(TRANSFORM parsers PREPEND "${PROJECT_SOURCE_DIR}/")
 file(GLOB parsers CONFIGURE_DEPENDS ${parsers})
@@ -36,8 +36,12 @@ foreach(source IN LISTS targets parsers)
   list(APPEND objects "${object}")
 endforeach()
 
-set(libraries $<TARGET_FILE:rouse_repro_archive> $<TARGET_FILE:rouse>
-              $<TARGET_LINKER_FILE:LibUV::LibUV> -lexpat -ljansson)
+# As an archive, the rest of rouse-repro lends only what the parsers call.
+add_library(rouse_repro_archive STATIC)
+target_link_libraries(rouse_repro_archive PUBLIC rouse_repro_objects)
+
+set(libraries $<TARGET_FILE:rouse_repro_archive> $<TARGET_FILE:rouse_tools_common>
+              $<TARGET_FILE:rouse> $<TARGET_LINKER_FILE:LibUV::LibUV> -lexpat -ljansson)
 set(program "${PROJECT_BINARY_DIR}/bin/rouse_fuzz")
 add_custom_command(OUTPUT "${program}" DEPENDS ${objects} rouse rouse_repro_archive VERBATIM
   COMMAND "${ROUSE_FUZZ_COMPILER}" -fsanitize=fuzzer,address,undefined ${objects} ${libraries}

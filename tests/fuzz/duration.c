@@ -3,7 +3,7 @@
 
 #include <ctype.h>
 
-#include "base/options.h"
+#include "common/options.h"
 
 #define LONGEST_MS INT64_C(1000000000000000)
 

@@ -1,5 +1,5 @@
 /* A list of addresses, as editors, shells and spreadsheets save one. */
-#include "base/files.h"
+#include "common/files.h"
 #include "head.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* The command line. */
-#include "base/options.h"
+#include "common/options.h"
 #include "head.h"
 
 #include <ctype.h>

@@ -2,7 +2,7 @@
 #ifndef HEAD_H
 #define HEAD_H
 
-#include "base/text.h"
+#include "common/text.h"
 
 #include <rouse.h>
 

@@ -1,5 +1,5 @@
+#include "common/start.h"
 #include "head.h"
-#include "system/system.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -35,7 +35,7 @@ static enum exit_code run(struct command *command) {
 int main(int argc, char **argv) {
     (void)argc;
     struct command command;
-    bool is_valid = command_parse(&command, system_start(argv) + 1);
+    bool is_valid = command_parse(&command, tool_start(argv) + 1);
     enum exit_code code = is_valid ? run(&command) : CODE_WRONG_USE;
     command_free(&command);
     return (int)code;

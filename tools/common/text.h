@@ -1,6 +1,6 @@
 /* Growing strings, and the escapes that keep foreign bytes harmless inside a report. */
-#ifndef REPRO_TEXT_H
-#define REPRO_TEXT_H
+#ifndef TOOLS_COMMON_TEXT_H
+#define TOOLS_COMMON_TEXT_H
 
 #include <stdarg.h>
 #include <stddef.h>

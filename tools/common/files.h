@@ -1,8 +1,8 @@
 /* Whole files by UTF-8 path. Failures are libuv error codes. */
-#ifndef REPRO_FILES_H
-#define REPRO_FILES_H
+#ifndef TOOLS_COMMON_FILES_H
+#define TOOLS_COMMON_FILES_H
 
-#include "base/text.h"
+#include "common/text.h"
 
 /* Stops reading once `content` holds more than `limit` bytes. */
 int file_read(const char *path, size_t limit, struct text *content);

@@ -1,4 +1,4 @@
-#include "base/text.h"
+#include "common/text.h"
 
 #include <stdbool.h>
 #include <stdint.h>

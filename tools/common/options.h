@@ -1,6 +1,6 @@
 /* A table-driven parser for long options. It depends on the C library alone. */
-#ifndef REPRO_OPTIONS_H
-#define REPRO_OPTIONS_H
+#ifndef TOOLS_COMMON_OPTIONS_H
+#define TOOLS_COMMON_OPTIONS_H
 
 #include <stdbool.h>
 #include <stddef.h>
