@@ -28,6 +28,7 @@ void print_usage(void) {
         "  --filter GLOB    only the cases whose name matches; * and ? (repeatable)\n"
         "  --backend NAME   only this column of the matrix (repeatable); for a program, sets\n"
         "                   ROUSE_BACKEND\n"
+        "  --env NAME=VALUE set this for the program, with the words in braces replaced\n"
         "  --full           every combination of the matrix\n"
         "  --repeat N       run each case N times\n"
         "  --seed N         jitter the pauses and split the sends, reproducibly\n"
@@ -59,6 +60,27 @@ bool complain(const char *format, ...) {
     return false;
 }
 
+bool program_mentions(const struct settings *settings, const char *placeholder) {
+    for (char **argument = settings->operands; *argument; argument++)
+        if (strstr(*argument, placeholder)) return true;
+    for (size_t index = 0; index < settings->variables.count; index++)
+        if (strstr(settings->variables.items[index], placeholder)) return true;
+    return false;
+}
+
+bool program_takes_timeout(const struct settings *settings) {
+    return program_mentions(settings, "{timeout_ms}") || program_mentions(settings, "{timeout_s}");
+}
+
+static bool check_variables(const struct option_list *variables) {
+    for (size_t index = 0; index < variables->count; index++) {
+        const char *variable = variables->items[index];
+        if (*variable == '=' || !strchr(variable, '='))
+            return complain("--env needs NAME=VALUE, not '%s'", variable);
+    }
+    return true;
+}
+
 static bool parse_options(struct settings *settings, char ***arguments) {
     enum { HOUR_MS = 3600000 };
     static const char *const formats[] = {"text", "json", "junit", "tap"};
@@ -67,6 +89,7 @@ static bool parse_options(struct settings *settings, char ***arguments) {
         {"--script", OPTION_LIST, &settings->scripts, 0, 0},
         {"--filter", OPTION_LIST, &settings->filters, 0, 0},
         {"--backend", OPTION_LIST, &settings->backends, 0, 0},
+        {"--env", OPTION_LIST, &settings->variables, 0, 0},
         {"--full", OPTION_FLAG, &settings->full, 0, 0},
         {"--repeat", OPTION_NUMBER, &settings->repeat, 1, 100000},
         {"--seed", OPTION_NUMBER, &settings->seed, 0, INT64_MAX},
@@ -87,7 +110,7 @@ static bool parse_options(struct settings *settings, char ***arguments) {
     int index = index_of(format, formats, COUNT_OF(formats));
     if (index < 0) return complain("--format needs text, json, junit or tap, not '%s'", format);
     settings->format = (enum format)index;
-    return true;
+    return check_variables(&settings->variables);
 }
 
 static bool parse_command(struct settings *settings, char ***arguments) {
@@ -117,6 +140,7 @@ static bool check_options_apply(const struct settings *settings) {
     } options[] = {{"--script", settings->scripts.count > 0, CASES | SERVE},
                    {"--filter", settings->filters.count > 0, CASES | LIST},
                    {"--backend", settings->backends.count > 0, CASES},
+                   {"--env", settings->variables.count > 0, CASES & ~MATRIX},
                    {"--full", settings->full, MATRIX},
                    {"--repeat", settings->repeat != 1, CASES},
                    {"--seed", settings->seed >= 0, CASES | SERVE},

@@ -26,6 +26,7 @@ struct settings {
     struct option_list filters;
     struct option_list backends;
     struct option_list scripts;
+    struct option_list variables; /* NAME=VALUE */
     int64_t repeat;
     int64_t seed; /* -1: none */
     int64_t jobs;
@@ -42,6 +43,9 @@ struct settings {
 /* On failure it has said why. */
 bool settings_parse(struct settings *settings, char **arguments);
 void print_usage(void);
+/* Whether an argument of the program, or a value of --env, holds this word in braces. */
+bool program_mentions(const struct settings *settings, const char *placeholder);
+bool program_takes_timeout(const struct settings *settings);
 /* Writes one escaped line to stderr. Returns false, for the caller to pass on. */
 PRINTF_LIKE(1, 2) bool complain(const char *format, ...);
 

@@ -73,7 +73,10 @@ static bool is_field_report(struct peer_shape shape) {
 /* By default each peer meets the plainest read, and one more that rotates through the others. */
 static void add_rows_of_peer(struct plan *plan, const struct layer *layer, struct peer_shape shape,
                              size_t *rotation) {
-    enum { READ_COUNT = PLACE_COUNT * BOUND_COUNT, STRIDE = 5 /* shares no factor with that */ };
+    enum {
+        READ_COUNT = (int)PLACE_COUNT * (int)BOUND_COUNT,
+        STRIDE = 5 /* shares no factor with that */
+    };
     struct text peer = {0};
     shape_name(shape, &peer);
     size_t plainest = shape.finale >= FINALE_SILENCE ? BOUND_DEADLINE : BOUND_NONE;

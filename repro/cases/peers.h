@@ -25,7 +25,7 @@ struct peer_shape {
     enum timing timing;
 };
 
-enum { SHAPE_COUNT = OPENING_COUNT * FINALE_COUNT * TIMING_COUNT };
+enum { SHAPE_COUNT = (int)OPENING_COUNT * (int)FINALE_COUNT * (int)TIMING_COUNT };
 
 /* False for a number, below SHAPE_COUNT, whose choices make no peer of their own. */
 bool shape_at(size_t number, struct peer_shape *shape);

@@ -51,7 +51,6 @@ void plan_add_matrix(struct plan *plan);
 void plan_add_matrix_script(struct plan *plan, const char *name, const struct script *script);
 void plan_add_program_cases(struct plan *plan);
 void plan_add_program_script(struct plan *plan, const char *name, struct test_case test_case);
-bool program_mentions(const struct settings *settings, const char *placeholder);
 
 #define BACKEND_BARE_LIBUV "bare-libuv"
 #define BACKEND_CONTROL "control"

@@ -37,16 +37,11 @@ static const struct {
                     {"server/part.half-close.parked", "server/neighbour.stalls"},
                     {"server/part.half-close.parked", "server/neighbour.never-reads"}};
 
-bool program_mentions(const struct settings *settings, const char *placeholder) {
-    for (char **argument = settings->operands; *argument; argument++)
-        if (strstr(*argument, placeholder)) return true;
-    return false;
-}
-
 void plan_add_program_script(struct plan *plan, const char *name, struct test_case test_case) {
     const struct settings *settings = plan->settings;
-    if (test_case.script->want == WANT_TIMEOUT && !program_mentions(settings, "{timeout_ms}"))
-        test_case.skip_reason = "needs a timeout, and no argument holds {timeout_ms}";
+    if (test_case.script->want == WANT_TIMEOUT && !program_takes_timeout(settings))
+        test_case.skip_reason =
+            "needs a timeout, and no argument holds {timeout_ms} or {timeout_s}";
     test_case.resets_blur = system_blurs_resets();
     test_case.backend = settings->command == COMMAND_CLIENT ? "client" : "server";
     if (!settings->backends.count) plan_add(plan, name, test_case);

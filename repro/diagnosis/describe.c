@@ -13,6 +13,7 @@ static void describe_socket(struct text *lines, const char *owner, struct socket
     if (row.unread >= 0 && row.state != SOCKET_CLOSING)
         text_format(lines, ", %" PRId64 " unread%s", row.unread,
                     row.state == SOCKET_CLOSE_WAIT && row.unread ? " (the FIN counts as 1)" : "");
+    if (row.unsent > 1) text_format(lines, ", %" PRId64 " in its send queue", row.unsent);
     text_add(lines, "\n");
 }
 
@@ -35,6 +36,7 @@ static void describe_probe(struct text *lines, const struct evidence *evidence) 
     static const char *const probes[] = {[PROBE_LINE] = "the peer sent one more line",
                                          [PROBE_FIN] = "the peer sent one more line and then a FIN",
                                          [PROBE_RESET] = "the peer then reset the connection",
+                                         [PROBE_DRAIN] = "the peer read again",
                                          [PROBE_NEIGHBOUR] = "the other connection closed"};
     static const char *const reactions[] = {[REACTION_UNSEEN] = "what followed showed nothing",
                                             [REACTION_NONE] = "the program did not react",

@@ -24,6 +24,7 @@ enum probe {
     PROBE_LINE,     /* a read that its timeout left parked still takes data */
     PROBE_FIN,      /* after the line: a program that buffers its output shows it at the end */
     PROBE_RESET,    /* a reader that slept through the FIN gets a new event */
+    PROBE_DRAIN,    /* the peer reads again, and a write that was blocked goes on */
     PROBE_NEIGHBOUR /* a server is rid of its other, stalled connection */
 };
 enum reaction { REACTION_UNSEEN, REACTION_NONE, REACTION_WENT_ON };
@@ -60,6 +61,14 @@ static inline bool fin_may_be_unseen(const struct evidence *evidence) {
     struct socket_row row = evidence->program_socket;
     return row.state == SOCKET_CLOSE_WAIT &&
            (row.unread < 0 || (row.unread == 0 && !evidence->peer.ended_alone));
+}
+
+/* The peer does not read, and more has been written than its socket holds. Where the program's
+   send queue cannot be seen, a well filled socket at the peer's end has to stand for it. */
+static inline bool write_may_be_blocked(const struct evidence *evidence) {
+    int64_t unsent = evidence->program_socket.unsent;
+    if (!evidence->peer.deaf || evidence->peer.closed) return false;
+    return unsent < 0 ? evidence->peer.left_unread >= 8192 : unsent > 1;
 }
 
 #endif

@@ -32,6 +32,9 @@ static const struct {
                             "socket then: it stays readable for ever."},
     [DIAGNOSIS_CRASHED] = {"crashed", "Read the program's stderr, or replay the case with a "
                                       "debugger or a sanitizer."},
+    [DIAGNOSIS_WRITE_BLOCKED] =
+        {"write-blocked", "Give writes a deadline too: a read timeout does not cover them. If the "
+                          "other side answers while it reads, read and write at the same time."},
     [DIAGNOSIS_UNDETERMINED] = {"undetermined",
                                 "Compare with the other cases, read the program's stderr, and "
                                 "dump its stacks while the case replays."}};

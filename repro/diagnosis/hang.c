@@ -99,6 +99,19 @@ static struct finding no_fin_arrived(const struct evidence *evidence) {
                      : "the peer believes that it closed, but no FIN left its socket");
 }
 
+static struct finding write_blocked(const struct evidence *evidence) {
+    int64_t unsent = evidence->program_socket.unsent;
+    if (unsent < 0)
+        return found(DIAGNOSIS_WRITE_BLOCKED,
+                     "the peer has stopped reading with %" PRId64
+                     " bytes in its socket, and the program still waits to write more",
+                     evidence->peer.left_unread);
+    return found(DIAGNOSIS_WRITE_BLOCKED,
+                 "the peer has stopped reading, and the program still waits to write, with %" PRId64
+                 " bytes in its send queue",
+                 unsent);
+}
+
 static struct finding waiting(const struct evidence *evidence) {
     enum socket_state state = evidence->program_socket.state;
     if (answered(evidence, PROBE_NEIGHBOUR))
@@ -109,6 +122,10 @@ static struct finding waiting(const struct evidence *evidence) {
                         "or write in a loop that others share.");
     if (program_gave_up_socket(evidence))
         return found(DIAGNOSIS_STUCK_AFTER_WAKE, "the program closed its socket, but did not exit");
+    /* A full queue alone may be left from a write that has ended, so a probe has the last word. */
+    if (write_may_be_blocked(evidence) &&
+        (evidence->probe == PROBE_NONE || answered(evidence, PROBE_DRAIN)))
+        return write_blocked(evidence);
     if (evidence->want == WANT_TIMEOUT && evidence->peer.endless) return overdue(evidence);
     if (evidence->peer.ending == ENDING_RESET)
         return one_of(EOF_MISSED_OR_STUCK, "the program hangs after a reset, and a reset leaves "

@@ -9,7 +9,7 @@ struct peer *peer_start(const struct peer_setup *setup, struct wire *wire) {
     peer->setup = *setup;
     peer->wire = *wire;
     peer->random = setup->seed;
-    peer->deaf = setup->starts_deaf;
+    peer->facts.deaf = setup->starts_deaf;
     peer->facts.connected_ms = peer->facts.progress_ms = now_ms();
     peer->published = peer->facts;
     copy_check_start(&peer->check, setup->script);
@@ -54,6 +54,12 @@ static void give_order(struct peer *peer, enum order order) {
 
 void peer_release(struct peer *peer, bool half_close) {
     give_order(peer, half_close ? ORDER_HALF_CLOSE : ORDER_RELEASE);
+}
+
+void peer_resume_reading(struct peer *peer) {
+    uv_mutex_lock(&peer->mutex);
+    peer->must_read = true;
+    uv_mutex_unlock(&peer->mutex);
 }
 
 void peer_stop(struct peer *peer) {

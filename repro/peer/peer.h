@@ -22,6 +22,8 @@ struct peer_facts {
     bool other_ended_first;
     int expecting_line; /* of the expect that is not yet met, or never was */
     bool send_blocked;
+    bool deaf;           /* it leaves its input unread */
+    int64_t left_unread; /* in its socket, while it is deaf */
     bool echoing;
     bool endless; /* in a stall or an endless repeat */
     bool released;
@@ -47,6 +49,8 @@ void peer_check_copy(struct peer *peer, const char *data, size_t size);
 /* Ends a stall or an endless repeat with one parting line, and then a half-close if asked. A
    second call may add the half-close. */
 void peer_release(struct peer *peer, bool half_close);
+/* Makes a deaf peer read again. */
+void peer_resume_reading(struct peer *peer);
 /* Stops the script and waits for the thread, but leaves the socket as it is. */
 void peer_stop(struct peer *peer);
 /* Stops the script, and resets the connection. */

@@ -91,7 +91,7 @@ static bool consume(struct peer *peer, const struct step *step, int64_t *bytes_l
 
 static bool play_expect(struct peer *peer, const struct step *step) {
     int64_t bytes_left = step->amount;
-    peer->deaf = false;
+    peer->facts.deaf = false;
     peer->facts.expecting_line = step->line;
     while (!consume(peer, step, &bytes_left)) {
         if (peer->facts.other_ending != ENDING_NONE || !player_may_continue(peer)) return false;
@@ -104,7 +104,7 @@ static bool play_expect(struct peer *peer, const struct step *step) {
 }
 
 static bool play_echo(struct peer *peer) {
-    peer->deaf = false;
+    peer->facts.deaf = false;
     peer->facts.echoing = true;
     while (peer->input.size || peer->facts.other_ending == ENDING_NONE) {
         size_t size = (size_t)smaller((int64_t)peer->input.size, PLAYER_CHUNK_SIZE);
@@ -169,7 +169,7 @@ static bool play_step(struct peer *peer, const struct step *step, const struct c
     case STEP_CLOSE: return play_ending(peer, ENDING_CLOSE);
     case STEP_RESET: return play_ending(peer, ENDING_RESET);
     case STEP_STALL: return play_stall(peer);
-    default: peer->deaf = step->kind == STEP_STOP_READING; return true;
+    default: peer->facts.deaf = step->kind == STEP_STOP_READING; return true;
     }
 }
 

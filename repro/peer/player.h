@@ -12,8 +12,9 @@ struct peer {
     uv_thread_t thread;
     bool joined;
 
-    uv_mutex_t mutex; /* guards the next three */
+    uv_mutex_t mutex; /* guards the next four */
     enum order order;
+    bool must_read;
     struct peer_facts published;
     struct copy_check check;
     uv_cond_t order_changed;
@@ -28,7 +29,6 @@ struct peer {
     int64_t sent_before_run; /* sends in a row share one moment of the timeline */
     int64_t known_read;      /* as of the last settle */
     bool in_run;
-    bool deaf;
     bool keeps_input;
     bool settle_gave_up;
     char chunk[PLAYER_CHUNK_SIZE];

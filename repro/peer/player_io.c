@@ -1,13 +1,17 @@
 /* How the peer's thread waits, receives and sends. */
 #include "base/clock.h"
 #include "peer/player.h"
+#include "system/sockets.h"
 
 #include <inttypes.h>
 
 enum { ORDER_CHECK_MS = 25, INPUT_LIMIT = 1 << 20 };
 
 enum order player_sync(struct peer *peer) {
+    if (peer->facts.deaf && peer->wire.is_open)
+        peer->facts.left_unread = socket_unread(peer->wire.socket);
     uv_mutex_lock(&peer->mutex);
+    if (peer->must_read) peer->facts.deaf = false;
     peer->published = peer->facts;
     enum order order = peer->order;
     uv_mutex_unlock(&peer->mutex);
@@ -33,7 +37,7 @@ static void note_other_ending(struct peer *peer, enum wire_status status) {
 }
 
 static bool is_listening(const struct peer *peer) {
-    return !peer->deaf && !peer->facts.closed && peer->facts.other_ending == ENDING_NONE &&
+    return !peer->facts.deaf && !peer->facts.closed && peer->facts.other_ending == ENDING_NONE &&
            (!peer->keeps_input || peer->input.size < INPUT_LIMIT);
 }
 

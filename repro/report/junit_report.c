@@ -40,16 +40,16 @@ static void write_case(struct text *out, const struct result *result) {
 
 static void write_counts(struct text *out, const char *opening, const struct results *results) {
     text_format(out,
-                "%s name=\"rouse-repro\" tests=\"%zu\" failures=\"%zu\" errors=\"0\" "
-                "skipped=\"%zu\" time=\"%.3f\">\n",
+                "%s name=\"rouse-repro\" tests=\"%zu\" failures=\"%zu\" errors=\"0\" time=\"%.3f\"",
                 opening, results->count, count_verdicts(results, VERDICT_FAIL),
-                count_verdicts(results, VERDICT_SKIP), (double)results->elapsed_ms / 1000);
+                (double)results->elapsed_ms / 1000);
 }
 
 void report_junit(const struct results *results, struct text *out) {
     text_add(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
-    write_counts(out, "<testsuites", results);
-    write_counts(out, "  <testsuite", results);
+    write_counts(out, "<testsuites", results); /* Jenkins's schema allows no `skipped` here */
+    write_counts(out, ">\n  <testsuite", results);
+    text_format(out, " skipped=\"%zu\">\n", count_verdicts(results, VERDICT_SKIP));
     text_format(out, "    <properties><property name=\"platform\" value=\"%s\"/></properties>\n",
                 results->platform);
     for (size_t index = 0; index < results->count; index++)

@@ -69,6 +69,7 @@ int child_start(struct child *child, char **arguments) {
     const uv_process_options_t options = {.exit_cb = on_exit_of_child,
                                           .file = arguments[0],
                                           .args = arguments,
+                                          .env = child->environment,
                                           .flags = system_spawn_flags(),
                                           .stdio_count = 3,
                                           .stdio = streams};

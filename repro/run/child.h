@@ -29,11 +29,13 @@ struct child {
     bool started;
     void (*on_output)(void *context, const char *data, size_t size);
     void *context;
+    char **environment; /* needed only by child_start; NULL: that of the harness */
     char buffer[65536];
 };
 
-/* `child` is zeroed but for on_output and its context. Returns 0 or a libuv error code. Two
-   threads must not call this at once: on Windows each child would inherit the other's pipes. */
+/* `child` is zeroed but for on_output, its context and the environment. Returns 0 or a libuv error
+   code. Two threads must not call this at once: on Windows each child would inherit the other's
+   pipes. */
 int child_start(struct child *child, char **arguments);
 /* Takes in output and the exit, waiting a few milliseconds if there is nothing new. */
 void child_pump(struct child *child);

@@ -24,7 +24,7 @@ static void resume_if_announced(struct trial *trial) {
     timeline_add(&trial->timeline, now_ms(), "program's read was interrupted");
     trial->evidence.want = WANT_SUCCESS;
     trial->watchdog.progress_ms = now_ms();
-    peer_release(trial->peer, true);
+    peer_release(trial->judged.peer, true);
 }
 
 static void await_exit(struct trial *trial) {
@@ -48,9 +48,9 @@ static void examine_hang(struct trial *trial) {
 /* A program can send its last bytes and exit before the peer's thread has had a turn. */
 static void await_last_input(struct trial *trial) {
     enum { LIMIT_MS = 3000 };
-    if (!trial->peer || !trial->test_case->script->input_steps) return;
+    if (!trial->judged.peer || !trial->test_case->script->input_steps) return;
     for (int64_t limit_ms = now_ms() + LIMIT_MS; now_ms() < limit_ms && trial_tick(trial);) {
-        struct peer_facts facts = peer_facts(trial->peer);
+        struct peer_facts facts = peer_facts(trial->judged.peer);
         if (facts.other_ending != ENDING_NONE || facts.finished) return;
     }
 }
@@ -69,11 +69,12 @@ void hold_client_trial(struct trial *trial) {
     struct wire wire;
     if (!trial_listen(trial) || !trial_start_program(trial, trial->listener.local_port)) return;
     if (await_connection(trial, &wire)) {
-        trial->peer = trial_start_peer(trial, trial->test_case->script, &wire);
-        if (!trial->peer) return;
-        peer_check_copy(trial->peer, text_string(&trial->early_output), trial->early_output.size);
+        trial->judged = trial_start_peer(trial, trial->test_case->script, &wire);
+        if (!trial->judged.peer) return;
+        peer_check_copy(trial->judged.peer, text_string(&trial->early_output),
+                        trial->early_output.size);
         /* Now, since a reset takes it out of the table. Too dear for each row of the matrix. */
-        if (!trial->test_case->subject[0]) identify_program_socket(trial);
+        if (!trial->test_case->subject[0]) connection_identify(&trial->judged, &trial->child.tree);
         await_exit(trial);
     }
     if (trial->evidence.hung) examine_hang(trial);

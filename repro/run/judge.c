@@ -29,6 +29,8 @@ static void write_replay(const struct settings *settings, const struct result *r
     if (settings->full) text_add(command, " --full");
     for (size_t index = 0; index < settings->scripts.count; index++)
         add_option(command, "--script", settings->scripts.items[index]);
+    for (size_t index = 0; index < settings->variables.count; index++)
+        add_option(command, "--env", settings->variables.items[index]);
     add_option(command, "--filter", result->name);
     if (settings->command == COMMAND_MATRIX || settings->backends.count)
         add_option(command, "--backend", result->backend);

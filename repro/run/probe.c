@@ -19,10 +19,11 @@ static void run_probe(struct trial *trial, enum probe probe,
 /* That the line left the socket proves nothing: asyncio and Node read ahead into a buffer of their
    own, whatever the program is blocked on. */
 static enum reaction showed_the_line(struct trial *trial) {
-    struct peer_facts facts = peer_facts(trial->peer);
+    struct peer_facts facts = peer_facts(trial->judged.peer);
     bool wrote_more = facts.copy.seen > trial->evidence.peer.copy.seen && !facts.copy.differs;
     if (wrote_more || trial->child.exit.at_ms) return REACTION_WENT_ON;
-    bool left_it = facts.released && facts.finished && look_at_program_socket(trial).unread > 0;
+    bool left_it =
+        facts.released && facts.finished && connection_program_socket(&trial->judged).unread > 0;
     return left_it ? REACTION_NONE : REACTION_UNSEEN;
 }
 
@@ -30,53 +31,69 @@ static enum reaction showed_the_line(struct trial *trial) {
 static enum reaction showed_the_line_at_the_end(struct trial *trial) {
     bool exited = trial->child.exit.at_ms != 0;
     if (exited) child_drain(&trial->child);
-    struct peer_facts facts = peer_facts(trial->peer);
+    struct peer_facts facts = peer_facts(trial->judged.peer);
     bool copies = trial->test_case->script->wanted_output == OUTPUT_STREAM;
     if (copies ? facts.released && facts.copy.matched == facts.sent : exited)
         return REACTION_WENT_ON;
     if (exited || facts.ending == ENDING_NONE) return REACTION_UNSEEN;
-    return look_at_program_socket(trial).unread == 0 ? REACTION_NONE : REACTION_UNSEEN;
+    return connection_program_socket(&trial->judged).unread == 0 ? REACTION_NONE : REACTION_UNSEEN;
 }
 
 static void probe_overdue_read(struct trial *trial) {
     timeline_add(&trial->timeline, now_ms(), "probe: one more line");
-    peer_release(trial->peer, false);
+    peer_release(trial->judged.peer, false);
     run_probe(trial, PROBE_LINE, showed_the_line);
     if (trial->evidence.reaction != REACTION_UNSEEN || trial->evidence.program_socket.unread > 0)
         return;
     timeline_add(&trial->timeline, now_ms(), "probe: a FIN");
-    peer_release(trial->peer, true);
+    peer_release(trial->judged.peer, true);
     run_probe(trial, PROBE_FIN, showed_the_line_at_the_end);
 }
 
 static enum reaction let_go_of_the_socket(struct trial *trial) {
-    return trial->child.exit.at_ms || program_released_socket(trial) ? REACTION_WENT_ON
-                                                                     : REACTION_NONE;
+    return trial->child.exit.at_ms || connection_is_released(&trial->judged, &trial->child.tree)
+               ? REACTION_WENT_ON
+               : REACTION_NONE;
 }
 
 static enum reaction served_the_peer(struct trial *trial) {
-    struct peer_facts facts = peer_facts(trial->peer);
+    struct peer_facts facts = peer_facts(trial->judged.peer);
     return facts.other_ending != ENDING_NONE || facts.received > trial->evidence.peer.received
                ? REACTION_WENT_ON
                : REACTION_NONE;
 }
 
+/* Bytes beyond those that the two sockets held come from a write that was still under way. */
+static enum reaction wrote_more(struct trial *trial) {
+    const struct evidence *evidence = &trial->evidence;
+    int64_t queued = evidence->peer.left_unread + larger(evidence->program_socket.unsent, 0);
+    int64_t drained = peer_facts(trial->judged.peer).received - evidence->peer.received;
+    return drained > queued ? REACTION_WENT_ON : REACTION_NONE;
+}
+
 void probe_hang(struct trial *trial) {
     const struct evidence *evidence = &trial->evidence;
     const struct peer_facts *peer = &evidence->peer;
-    if (!trial->peer || evidence->released_socket || peer->other_ending == ENDING_RESET) return;
-    if (trial->neighbour && !peer_facts(trial->neighbour).closed) {
-        peer_destroy(trial->neighbour);
-        trial->neighbour = NULL;
+    if (!trial->judged.peer || evidence->released_socket || peer->other_ending == ENDING_RESET)
+        return;
+    if (trial->neighbour.peer && !peer_facts(trial->neighbour.peer).closed) {
+        peer_destroy(trial->neighbour.peer);
+        trial->neighbour.peer = NULL;
         timeline_add(&trial->timeline, now_ms(), "probe: the other client closed");
         run_probe(trial, PROBE_NEIGHBOUR, served_the_peer);
+        if (evidence->reaction == REACTION_WENT_ON) return;
+    }
+    if (write_may_be_blocked(evidence)) {
+        timeline_add(&trial->timeline, now_ms(), "probe: the peer reads again");
+        peer_resume_reading(trial->judged.peer);
+        run_probe(trial, PROBE_DRAIN, wrote_more);
         if (evidence->reaction == REACTION_WENT_ON) return;
     }
     if (evidence->want == WANT_TIMEOUT && peer->endless) {
         probe_overdue_read(trial);
     } else if (fin_may_be_unseen(evidence) && !peer->closed) {
         timeline_add(&trial->timeline, now_ms(), "probe: a reset");
-        peer_abort(trial->peer);
+        peer_abort(trial->judged.peer);
         run_probe(trial, PROBE_RESET, let_go_of_the_socket);
     }
 }

@@ -4,12 +4,13 @@
 
 enum { CONNECT_EVERY_MS = 20, NEIGHBOUR_QUIET_MS = 300, LOOK_EVERY_MS = 50, LAST_BREATH_MS = 150 };
 
-static struct peer *connect_peer(struct trial *trial, int port, const struct script *script) {
+static struct connection connect_peer(struct trial *trial, int port, const struct script *script) {
     struct wire wire;
     while (!wire_connect(&wire, port)) {
-        if (trial->child.exit.at_ms) return NULL;
+        if (trial->child.exit.at_ms) return (struct connection){0};
         trial->evidence.hung = watchdog_barks(trial);
-        if (trial->evidence.hung || !trial_wait(trial, CONNECT_EVERY_MS)) return NULL;
+        if (trial->evidence.hung || !trial_wait(trial, CONNECT_EVERY_MS))
+            return (struct connection){0};
     }
     timeline_add(&trial->timeline, now_ms(), "%s connected",
                  script == trial->test_case->neighbour ? "another client" : "peer");
@@ -19,7 +20,7 @@ static struct peer *connect_peer(struct trial *trial, int port, const struct scr
 /* Waits until the neighbour has done its worst: it is finished, silent, or unable to send. */
 static void await_neighbour(struct trial *trial) {
     while (trial_tick(trial)) {
-        struct peer_facts facts = peer_facts(trial->neighbour);
+        struct peer_facts facts = peer_facts(trial->neighbour.peer);
         if (facts.finished || facts.endless || now_ms() - facts.progress_ms > NEIGHBOUR_QUIET_MS)
             break;
     }
@@ -29,11 +30,11 @@ static void await_neighbour(struct trial *trial) {
 
 /* The server's part is done when it has ended its own side of the connection. */
 static bool is_served(struct trial *trial) {
-    struct peer_facts facts = peer_facts(trial->peer);
+    struct peer_facts facts = peer_facts(trial->judged.peer);
     if (facts.other_ending != ENDING_NONE) return facts.finished || facts.endless;
     if (!facts.closed || now_ms() - trial->watchdog.looked_ms < LOOK_EVERY_MS) return false;
     if (facts.ending == ENDING_RESET) return true;
-    struct socket_row row = look_at_program_socket(trial);
+    struct socket_row row = connection_program_socket(&trial->judged);
     if (row.state != SOCKET_CLOSE_WAIT && row.state != SOCKET_ESTABLISHED) {
         trial->evidence.program_socket = row;
         return true;
@@ -53,11 +54,11 @@ static void test_server(struct trial *trial, int port) {
     const struct test_case *test_case = trial->test_case;
     struct evidence *evidence = &trial->evidence;
     if (test_case->neighbour) trial->neighbour = connect_peer(trial, port, test_case->neighbour);
-    if (trial->neighbour) await_neighbour(trial);
-    evidence->had_neighbour = trial->neighbour != NULL;
-    if (trial->neighbour || !test_case->neighbour)
-        trial->peer = connect_peer(trial, port, test_case->script);
-    if (trial->peer) await_service(trial);
+    if (trial->neighbour.peer) await_neighbour(trial);
+    evidence->had_neighbour = trial->neighbour.peer != NULL;
+    if (trial->neighbour.peer || !test_case->neighbour)
+        trial->judged = connect_peer(trial, port, test_case->script);
+    if (trial->judged.peer) await_service(trial);
     if (trial->child.exit.at_ms) child_drain(&trial->child);
     trial_take_evidence(trial);
     /* A peer that has closed cannot wait for its reply. */

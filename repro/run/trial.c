@@ -1,6 +1,7 @@
 #include "run/trial.h"
 
 #include "base/clock.h"
+#include "run/launch.h"
 #include "subjects/subjects.h"
 
 #include <inttypes.h>
@@ -14,48 +15,28 @@ static int64_t timeout_for_program(const struct trial *trial) {
     return larger(60000, 10 * test_case->patience_ms) + 2 * test_case->script->pause_ms;
 }
 
-static char *fill_in(const struct trial *trial, const char *argument, int port) {
-    struct text filled = {0};
-    text_add(&filled, "");
-    for (size_t length; *argument; argument += length) {
-        if (strncmp(argument, "{host}", length = strlen("{host}")) == 0)
-            text_add(&filled, WIRE_HOST);
-        else if (strncmp(argument, "{port}", length = strlen("{port}")) == 0)
-            text_format(&filled, "%d", port);
-        else if (strncmp(argument, "{timeout_ms}", length = strlen("{timeout_ms}")) == 0)
-            text_format(&filled, "%" PRId64, timeout_for_program(trial));
-        else
-            text_append(&filled, argument, length = 1);
-    }
-    return filled.data;
-}
-
-static char **command_line(const struct trial *trial, int port) {
+static struct launch prepare_launch(const struct trial *trial, int port) {
+    const struct settings *settings = trial->arena->settings;
     const char *own[4 + SUBJECT_ARGUMENT_LIMIT] = {trial->arena->own_path, SUBJECT_COMMAND,
                                                    "{port}", "{timeout_ms}"};
     memcpy(&own[4], trial->test_case->subject, sizeof trial->test_case->subject);
-    const char *const *words = own[4] ? own : (const char *const *)trial->arena->settings->operands;
-    size_t count = 0;
-    while (words[count])
-        count++;
-    char **arguments = allocate(count + 1, sizeof *arguments);
-    for (size_t index = 0; index < count; index++)
-        arguments[index] = fill_in(trial, words[index], port);
-    return arguments;
+    const struct placeholders values = {.port = port, .timeout_ms = timeout_for_program(trial)};
+    return launch_prepare(own[4] ? own : (const char *const *)settings->operands,
+                          &settings->variables, &values);
 }
 
 static void on_output(void *context, const char *data, size_t size) {
     enum { EARLY_OUTPUT_LIMIT = 8 << 20 };
     struct trial *trial = context;
     if (trial->evidence.is_server) return;
-    if (!trial->peer) {
+    if (!trial->judged.peer) {
         if (trial->early_output.size < EARLY_OUTPUT_LIMIT)
             text_append(&trial->early_output, data, size);
         return;
     }
-    peer_check_copy(trial->peer, data, size);
+    peer_check_copy(trial->judged.peer, data, size);
     /* Only a true copy is progress, or a program that babbles would never be stopped. */
-    struct peer_facts facts = peer_facts(trial->peer);
+    struct peer_facts facts = peer_facts(trial->judged.peer);
     if (facts.copy.seen <= facts.sent && !facts.endless)
         trial->watchdog.progress_ms = larger(trial->watchdog.progress_ms, now_ms());
 }
@@ -75,7 +56,6 @@ static int64_t wanted_bytes(const struct script *script) {
 bool trial_start_program(struct trial *trial, int port) {
     const struct test_case *test_case = trial->test_case;
     struct evidence *evidence = &trial->evidence;
-    char **arguments = command_line(trial, port);
     trial->child.on_output = on_output;
     trial->child.context = trial;
     evidence->want = test_case->script->want;
@@ -87,28 +67,29 @@ bool trial_start_program(struct trial *trial, int port) {
     uv_mutex_lock(&trial->arena->spawn_mutex);
     if (trial->arena->settings->backends.count)
         (void)uv_os_setenv("ROUSE_BACKEND", test_case->backend);
+    struct launch launch = prepare_launch(trial, port);
+    trial->child.environment = launch.environment;
     evidence->started_ms = now_ms();
-    int status = child_start(&trial->child, arguments);
+    int status = child_start(&trial->child, launch.arguments);
     uv_mutex_unlock(&trial->arena->spawn_mutex);
 
     if (status)
-        text_format(&trial->trouble, "cannot start %s: %s", arguments[0], uv_strerror(status));
-    for (char **argument = arguments; *argument; argument++)
-        free(*argument);
-    free(arguments);
+        text_format(&trial->trouble, "cannot start %s: %s", launch.arguments[0],
+                    uv_strerror(status));
+    launch_free(&launch);
     return status == 0;
 }
 
-struct peer *trial_start_peer(struct trial *trial, const struct script *script, struct wire *wire) {
+struct connection trial_start_peer(struct trial *trial, const struct script *script,
+                                   struct wire *wire) {
     const struct test_case *test_case = trial->test_case;
     const struct peer_setup setup = {script, trial->seed, trial->evidence.is_server,
                                      test_case->peer_is_deaf};
-    trial->peer_port = wire->local_port;
-    trial->program_port = wire->remote_port;
+    struct connection connection = connection_on(wire);
     if (test_case->adapt_wire) test_case->adapt_wire(wire);
-    struct peer *peer = peer_start(&setup, wire);
-    if (!peer) text_add(&trial->trouble, "cannot start a thread: lower --jobs");
-    return peer;
+    connection.peer = peer_start(&setup, wire);
+    if (!connection.peer) text_add(&trial->trouble, "cannot start a thread: lower --jobs");
+    return connection;
 }
 
 bool trial_tick(struct trial *trial) {
@@ -128,12 +109,9 @@ bool trial_wait(struct trial *trial, int64_t duration_ms) {
 void trial_take_evidence(struct trial *trial) {
     struct evidence *evidence = &trial->evidence;
     evidence->exit = trial->child.exit;
-    if (trial->peer) evidence->peer = peer_facts(trial->peer);
-    if (trial->peer && evidence->hung) {
-        identify_program_socket(trial);
-        evidence->released_socket = program_released_socket(trial);
-        evidence->program_socket = look_at_program_socket(trial);
-        evidence->peer_socket = system_socket_row(trial->peer_port, trial->program_port);
+    if (trial->judged.peer) evidence->peer = peer_facts(trial->judged.peer);
+    if (trial->judged.peer && evidence->hung) {
+        connection_take_evidence(&trial->judged, &trial->child.tree, evidence);
     }
     if (evidence->exit.at_ms)
         timeline_add(&trial->timeline, evidence->exit.at_ms, "program exited");
@@ -142,18 +120,18 @@ void trial_take_evidence(struct trial *trial) {
 }
 
 void trial_stop_peer(struct trial *trial) {
-    if (!trial->peer) return;
-    peer_stop(trial->peer);
-    const struct timeline *seen = peer_timeline(trial->peer);
+    if (!trial->judged.peer) return;
+    peer_stop(trial->judged.peer);
+    const struct timeline *seen = peer_timeline(trial->judged.peer);
     for (size_t index = 0; index < seen->count; index++)
         timeline_add(&trial->timeline, seen->moments[index].at_ms, "%s", seen->moments[index].what);
 }
 
 void trial_finish(struct trial *trial) {
     child_finish(&trial->child);
-    peer_destroy(trial->peer);
-    peer_destroy(trial->neighbour);
-    trial->peer = trial->neighbour = NULL;
+    peer_destroy(trial->judged.peer);
+    peer_destroy(trial->neighbour.peer);
+    trial->judged.peer = trial->neighbour.peer = NULL;
     plain_wire_operations.destroy(&trial->listener);
     text_free(&trial->early_output);
 }

@@ -4,6 +4,7 @@
 
 #include "cases/plan.h"
 #include "run/child.h"
+#include "run/connection.h"
 
 /* What the trials of a run share. */
 struct arena {
@@ -30,11 +31,8 @@ struct trial {
     struct text trouble; /* why the trial could not be held at all */
     struct child child;
     struct wire listener;
-    struct peer *peer;
-    struct peer *neighbour;
-    int64_t socket_id; /* of the program's socket, once it was seen to hold it */
-    int peer_port;
-    int program_port;
+    struct connection judged;
+    struct connection neighbour;
     struct text early_output; /* written before there was a peer to check it */
     struct watchdog watchdog;
     struct evidence evidence;
@@ -50,7 +48,8 @@ void trial_finish(struct trial *trial);
 /* For the two kinds of trial. Those that return false have set the trouble. */
 bool trial_listen(struct trial *trial);
 bool trial_start_program(struct trial *trial, int port);
-struct peer *trial_start_peer(struct trial *trial, const struct script *script, struct wire *wire);
+struct connection trial_start_peer(struct trial *trial, const struct script *script,
+                                   struct wire *wire);
 /* Lets a few milliseconds pass. False once the run is abandoned. */
 bool trial_tick(struct trial *trial);
 bool trial_wait(struct trial *trial, int64_t duration_ms);
@@ -62,10 +61,6 @@ void trial_stop_peer(struct trial *trial);
 /* To be called at every tick. True once the program has made no progress for the case's patience,
    or has not connected within the start-up time. */
 bool watchdog_barks(struct trial *trial);
-struct socket_row look_at_program_socket(const struct trial *trial);
-/* Without the first call, the second is never true. */
-void identify_program_socket(struct trial *trial);
-bool program_released_socket(const struct trial *trial);
 
 /* After trial_take_evidence, adds to the evidence what a probe can. */
 void probe_hang(struct trial *trial);

@@ -9,24 +9,11 @@ enum {
     EXTENSION_LIMIT_MS = 2000
 };
 
-struct socket_row look_at_program_socket(const struct trial *trial) {
-    return system_socket_row(trial->program_port, trial->peer_port);
-}
-
-void identify_program_socket(struct trial *trial) {
-    int64_t id = system_counts_unread() ? look_at_program_socket(trial).id : 0;
-    if (id && system_tree_holds(&trial->child.tree, id)) trial->socket_id = id;
-}
-
-bool program_released_socket(const struct trial *trial) {
-    return trial->socket_id && !system_tree_holds(&trial->child.tree, trial->socket_id);
-}
-
 /* A program whose stdout is buffered shows its progress only here. */
 static void look_for_progress(struct trial *trial) {
     struct evidence *evidence = &trial->evidence;
     struct socket_row before = evidence->program_socket;
-    struct socket_row row = look_at_program_socket(trial);
+    struct socket_row row = connection_program_socket(&trial->judged);
     trial->watchdog.looked_ms = now_ms();
     /* A program on its way out has closed its socket, and the look before that says more. */
     if (evidence->fin_lay_unread && row.state != SOCKET_CLOSE_WAIT) return;
@@ -34,7 +21,7 @@ static void look_for_progress(struct trial *trial) {
     evidence->fin_lay_unread = row.state == SOCKET_CLOSE_WAIT && row.unread > 0 &&
                                before.state == row.state && before.unread == row.unread;
     if (before.unread > 0 && row.unread >= 0 && row.unread != before.unread &&
-        !peer_facts(trial->peer).endless)
+        !peer_facts(trial->judged.peer).endless)
         trial->watchdog.progress_ms = trial->watchdog.looked_ms;
 }
 
@@ -60,18 +47,19 @@ static bool measure_load(struct trial *trial) {
 
 /* Since when it has been the program's turn. */
 static int64_t due_ms(const struct trial *trial) {
-    if (!trial->peer) return trial->evidence.started_ms;
-    struct peer_facts facts = peer_facts(trial->peer);
+    if (!trial->judged.peer) return trial->evidence.started_ms;
+    struct peer_facts facts = peer_facts(trial->judged.peer);
     bool timeout_runs = trial->evidence.want == WANT_TIMEOUT && facts.endless;
     return facts.progress_ms + (timeout_runs ? trial->evidence.timeout_ms : 0);
 }
 
 bool watchdog_barks(struct trial *trial) {
     struct watchdog *watchdog = &trial->watchdog;
-    int64_t patience_ms = trial->peer || trial->neighbour ? trial->test_case->patience_ms
-                                                          : trial->arena->settings->startup_ms;
+    int64_t patience_ms = trial->judged.peer || trial->neighbour.peer
+                              ? trial->test_case->patience_ms
+                              : trial->arena->settings->startup_ms;
     watchdog->progress_ms = larger(watchdog->progress_ms, due_ms(trial));
-    if (trial->peer && system_counts_unread() &&
+    if (trial->judged.peer && system_counts_unread() &&
         now_ms() - larger(watchdog->progress_ms, watchdog->looked_ms) >= LOOK_EVERY_MS)
         look_for_progress(trial);
     if (now_ms() - watchdog->progress_ms < patience_ms / 2) {

@@ -25,6 +25,8 @@ bool socket_wait(uv_os_sock_t socket, bool to_receive, bool to_send, int timeout
 /* A count, or a libuv error code. `hold` keeps the bytes back for a FIN, where the OS can. */
 int socket_send(uv_os_sock_t socket, const char *data, size_t size, bool hold);
 int socket_receive(uv_os_sock_t socket, char *buffer, size_t capacity);
+/* How many bytes have arrived and wait to be read. */
+int socket_unread(uv_os_sock_t socket);
 int socket_last_error(void);
 
 #endif

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #ifdef __linux__
@@ -64,6 +65,11 @@ int socket_send(uv_os_sock_t socket, const char *data, size_t size, bool hold) {
 int socket_receive(uv_os_sock_t socket, char *buffer, size_t capacity) {
     ssize_t count = recv(socket, buffer, capacity, 0);
     return count < 0 ? socket_last_error() : (int)count;
+}
+
+int socket_unread(uv_os_sock_t socket) {
+    int count = 0;
+    return ioctl(socket, FIONREAD, &count) == 0 ? count : 0;
 }
 
 int socket_last_error(void) {

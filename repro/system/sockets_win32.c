@@ -74,6 +74,11 @@ int socket_receive(uv_os_sock_t socket, char *buffer, size_t capacity) {
     return count < 0 ? socket_last_error() : count;
 }
 
+int socket_unread(uv_os_sock_t socket) {
+    u_long count = 0;
+    return ioctlsocket(socket, FIONREAD, &count) == 0 ? (int)count : 0;
+}
+
 int socket_last_error(void) {
     return uv_translate_sys_error(WSAGetLastError());
 }

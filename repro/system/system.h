@@ -19,6 +19,9 @@ bool system_is_terminal(int descriptor);
 /* Appends `argument` in the form that the platform's usual shell reads back unchanged. */
 void system_quote(struct text *command, const char *argument);
 
+/* Whether two NAME=VALUE strings set the same environment variable. */
+bool system_same_variable(const char *one, const char *other);
+
 /* What a program died of, or NULL if it ended by its own choice or its own alarm clock. */
 const char *system_crash_name(int64_t exit_status, int signal_number);
 
@@ -35,6 +38,7 @@ struct socket_row {
     enum socket_state state;
     int64_t unread; /* a FIN counts as one byte until it is read; -1 if unknown */
     int64_t id;     /* for system_tree_holds; 0 if unknown */
+    int64_t unsent; /* written, and not yet taken by the other end; -1 if unknown */
 };
 
 /* Whether rows have `unread` and `id`. If not, looking is dear and worth it only after a hang. */

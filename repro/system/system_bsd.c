@@ -16,7 +16,7 @@ const char *system_platform(void) {
 struct socket_row system_socket_row(int local_port, int remote_port) {
     (void)local_port;
     (void)remote_port;
-    return (struct socket_row){SOCKET_UNKNOWN, -1, 0};
+    return (struct socket_row){SOCKET_UNKNOWN, -1, 0, -1};
 }
 
 struct usage system_tree_usage(const struct process_tree *tree) {

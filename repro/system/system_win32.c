@@ -59,6 +59,10 @@ void system_quote(struct text *command, const char *argument) {
     text_add(command, "\"");
 }
 
+bool system_same_variable(const char *one, const char *other) {
+    return _strnicmp(one, other, strcspn(one, "=") + 1) == 0;
+}
+
 const char *system_crash_name(int64_t exit_status, int signal_number) {
     (void)signal_number;
     if ((DWORD)exit_status == EXCEPTION_ACCESS_VIOLATION) return "an access violation";

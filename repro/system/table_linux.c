@@ -27,6 +27,7 @@ static bool parse_row(char *line, int local_port, int remote_port, struct socket
     char *at = strchr(line, ':');
     if (!at++ || after_colon(&at) != local_port || after_colon(&at) != remote_port) return false;
     row->state = state_of(strtol(at, &at, 16));
+    row->unsent = strtol(at, &at, 16);
     row->unread = after_colon(&at);
     (void)after_colon(&at);
     for (int field = 0; field < 3; field++)
@@ -48,7 +49,7 @@ static bool search(const char *path, int local_port, int remote_port, struct soc
 }
 
 struct socket_row system_socket_row(int local_port, int remote_port) {
-    struct socket_row row = {SOCKET_UNKNOWN, -1, 0};
+    struct socket_row row = {SOCKET_UNKNOWN, -1, 0, -1};
     /* The table is read in pages and can skip a row while others change, so look twice. A
        dual-stack socket, such as Java's, is listed under IPv6. */
     for (int attempt = 0; attempt < 2; attempt++)

@@ -26,7 +26,7 @@ static MIB_TCPTABLE *read_table(void) {
 }
 
 struct socket_row system_socket_row(int local_port, int remote_port) {
-    struct socket_row row = {SOCKET_UNKNOWN, -1, 0};
+    struct socket_row row = {SOCKET_UNKNOWN, -1, 0, -1};
     MIB_TCPTABLE *table = read_table();
     if (!table) return row;
     row.state = SOCKET_GONE;

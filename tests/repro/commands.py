@@ -110,6 +110,14 @@ class CommandLine(Case):
                            "sh", "-c", "echo $ROUSE_BACKEND # {port}")
         self.assertEqual((case["backend"], case["stdout"]), ("epoll", "epoll\n"))
 
+    def test_words_are_replaced_in_the_environment(self):
+        for timeout, seconds in ("1500ms", "1.5"), ("10s", "10"):
+            (case,) = run_json("client", "--filter=part.silence", "--timeout", timeout, "--env=HOME=x",
+                               "--env", "HOME={host} {timeout_s} {url} {ca}", "--env=AT={port}",
+                               "--", "printenv", "HOME")
+            self.assertEqual(case["stdout"], f"127.0.0.1 {seconds} {{url}} {{ca}}\n")
+            self.assertIn("--env 'AT={port}'", case["replay"])
+
     def test_the_timeout_reaches_the_matrix(self):
         (case,) = run_json("--timeout=1s", "--backend=epoll", "--filter=part.silence/body/token")
         self.assertGreaterEqual(case["elapsed_ms"], 1000)
@@ -183,6 +191,12 @@ class Clients(Case):
         script = self.script("send 10\nstall\nwant success")
         (case,) = run_json("client", "--patience=1s", "--script", script, *program("sound"))
         self.assertEqual((case["name"], case["diagnosis"]), ("own", "peer-open"))
+
+    def test_a_blocked_upload_shows_its_send_queue(self):
+        (case,) = run_json("client", "--patience=1s", "--script", self.script("stop-reading\nstall"),
+                           *program("uploads_without_a_timeout"))
+        self.assertEqual(case["diagnosis"], "write-blocked")
+        self.assertRegex(case["summary"], r"\d{5} bytes in its send queue")
 
     def test_an_expect_is_met_wherever_it_stands(self):
         for behaviour, source in [

@@ -8,8 +8,8 @@ static struct evidence hang_after_half_close(enum socket_state state, int64_t un
     return (struct evidence){
         .hung = true,
         .peer = {.connected_ms = 1, .sent = 96, .ending = ENDING_HALF_CLOSE, .ended_ms = 2},
-        .program_socket = {state, unread, 0},
-        .peer_socket = {SOCKET_FIN_WAIT, 0, 0}};
+        .program_socket = {state, unread, 0, 0},
+        .peer_socket = {SOCKET_FIN_WAIT, 0, 0, 0}};
 }
 
 static const char *cause(const struct evidence *evidence) {

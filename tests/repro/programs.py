@@ -135,6 +135,12 @@ def uploads_before_it_reads():
     copy(connection, len)
 
 
+def uploads_without_a_timeout():
+    connection = connect()
+    connection.settimeout(None)
+    connection.sendall(bytes(32 << 20))
+
+
 def ignores_its_timeout():
     connection = connect()
     connection.settimeout(None)

@@ -1,0 +1,28 @@
+/* One TCP connection between the harness and the program, and what the kernel knows of it. */
+#ifndef REPRO_CONNECTION_H
+#define REPRO_CONNECTION_H
+
+#include "diagnosis/evidence.h"
+
+struct connection {
+    struct peer *peer; /* plays the harness's end; NULL if something else does */
+    int peer_port;
+    int program_port;
+    int64_t socket_id; /* of the program's socket, once it was seen to hold it */
+};
+
+/* `wire` is the harness's end. The connection has no peer yet. */
+struct connection connection_on(const struct wire *wire);
+struct socket_row connection_program_socket(const struct connection *connection);
+struct socket_row connection_peer_socket(const struct connection *connection);
+/* Finds the program's socket among the open files of its processes. Call it early, since a reset
+   takes a socket out of the kernel's table. */
+void connection_identify(struct connection *connection, const struct process_tree *program);
+/* Whether the program is known to have closed its socket. Never true before it was identified. */
+bool connection_is_released(const struct connection *connection,
+                            const struct process_tree *program);
+/* Records both sockets, and whether the program still holds its own, for a program that hangs. */
+void connection_take_evidence(struct connection *connection, const struct process_tree *program,
+                              struct evidence *evidence);
+
+#endif
