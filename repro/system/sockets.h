@@ -29,4 +29,21 @@ int socket_receive(uv_os_sock_t socket, char *buffer, size_t capacity);
 int socket_unread(uv_os_sock_t socket);
 int socket_last_error(void);
 
+/* For the relay, whose upstream may be any address. The socket does not block, and the connect has
+   come to an end once it has room to send. Returns 0 or a libuv error code. */
+int socket_start_connect(uv_os_sock_t *socket, const struct sockaddr *address);
+/* Whether a reset or another error waits to be reported. It takes nothing from the socket. */
+bool socket_has_failed(uv_os_sock_t socket);
+/* The bytes that were sent and that the other side has yet to acknowledge; 0 if unknown. */
+int socket_unacknowledged(uv_os_sock_t socket);
+
+enum { SOCKET_WATCH_LIMIT = 1024 };
+struct socket_watch {
+    uv_os_sock_t socket;
+    bool to_receive;
+    bool to_send;
+};
+/* Waits until any of the sockets is ready, or the time is up. `count` may be 0. */
+void socket_wait_for_any(const struct socket_watch *watches, size_t count, int timeout_ms);
+
 #endif

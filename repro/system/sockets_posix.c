@@ -9,8 +9,8 @@
 #ifdef __linux__
 #define HOLD_FLAG MSG_MORE
 
-uv_os_sock_t socket_open(void) {
-    return socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+static uv_os_sock_t open_in(int family) {
+    return socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0);
 }
 
 uv_os_sock_t socket_accept(uv_os_sock_t listener, struct sockaddr_in *remote) {
@@ -25,8 +25,8 @@ static int keep_from_children(int descriptor) {
     return descriptor;
 }
 
-uv_os_sock_t socket_open(void) {
-    return keep_from_children(socket(AF_INET, SOCK_STREAM, 0));
+static uv_os_sock_t open_in(int family) {
+    return keep_from_children(socket(family, SOCK_STREAM, 0));
 }
 
 uv_os_sock_t socket_accept(uv_os_sock_t listener, struct sockaddr_in *remote) {
@@ -34,6 +34,10 @@ uv_os_sock_t socket_accept(uv_os_sock_t listener, struct sockaddr_in *remote) {
     return keep_from_children(accept(listener, (struct sockaddr *)remote, &size));
 }
 #endif
+
+uv_os_sock_t socket_open(void) {
+    return open_in(AF_INET);
+}
 
 void socket_close(uv_os_sock_t socket) {
     (void)close(socket);
@@ -74,4 +78,36 @@ int socket_unread(uv_os_sock_t socket) {
 
 int socket_last_error(void) {
     return uv_translate_sys_error(errno == EINTR ? EAGAIN : errno);
+}
+
+int socket_start_connect(uv_os_sock_t *socket, const struct sockaddr *address) {
+    bool is_v6 = address->sa_family == AF_INET6;
+    *socket = open_in(address->sa_family);
+    if (*socket == NO_SOCKET) return socket_last_error();
+    socket_set_blocking(*socket, false);
+    socklen_t size = is_v6 ? sizeof(struct sockaddr_in6) : sizeof(struct sockaddr_in);
+    if (connect(*socket, address, size) == 0 || errno == EINPROGRESS) return 0;
+    int error = socket_last_error();
+    socket_close(*socket);
+    return error;
+}
+
+bool socket_has_failed(uv_os_sock_t socket) {
+    struct pollfd watch = {socket, 0, 0};
+    return poll(&watch, 1, 0) > 0 && (watch.revents & POLLERR);
+}
+
+int socket_unacknowledged(uv_os_sock_t socket) {
+    int count = 0;
+    return ioctl(socket, TIOCOUTQ, &count) == 0 ? count : 0;
+}
+
+void socket_wait_for_any(const struct socket_watch *watches, size_t count, int timeout_ms) {
+    struct pollfd items[SOCKET_WATCH_LIMIT];
+    for (size_t index = 0; index < count; index++) {
+        const struct socket_watch *watch = &watches[index];
+        int events = (watch->to_receive ? POLLIN : 0) | (watch->to_send ? POLLOUT : 0);
+        items[index] = (struct pollfd){watch->socket, (short)events, 0};
+    }
+    (void)poll(items, (nfds_t)count, timeout_ms);
 }

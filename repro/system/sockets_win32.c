@@ -3,9 +3,13 @@
 #include <mswsock.h>
 #include <string.h>
 
-uv_os_sock_t socket_open(void) {
-    return WSASocketW(AF_INET, SOCK_STREAM, 0, NULL, 0,
+static uv_os_sock_t open_in(int family) {
+    return WSASocketW(family, SOCK_STREAM, 0, NULL, 0,
                       WSA_FLAG_OVERLAPPED | WSA_FLAG_NO_HANDLE_INHERIT);
+}
+
+uv_os_sock_t socket_open(void) {
+    return open_in(AF_INET);
 }
 
 /* What accept() returns is inheritable, at least under Wine, and a child that another thread starts
@@ -81,4 +85,39 @@ int socket_unread(uv_os_sock_t socket) {
 
 int socket_last_error(void) {
     return uv_translate_sys_error(WSAGetLastError());
+}
+
+int socket_start_connect(uv_os_sock_t *socket, const struct sockaddr *address) {
+    bool is_v6 = address->sa_family == AF_INET6;
+    *socket = open_in(address->sa_family);
+    if (*socket == NO_SOCKET) return socket_last_error();
+    socket_set_blocking(*socket, false);
+    int size = is_v6 ? (int)sizeof(struct sockaddr_in6) : (int)sizeof(struct sockaddr_in);
+    if (connect(*socket, address, size) == 0 || WSAGetLastError() == WSAEWOULDBLOCK) return 0;
+    int error = socket_last_error();
+    socket_close(*socket);
+    return error;
+}
+
+bool socket_has_failed(uv_os_sock_t socket) {
+    WSAPOLLFD watch = {socket, POLLRDNORM, 0};
+    return WSAPoll(&watch, 1, 0) > 0 && (watch.revents & POLLERR);
+}
+
+int socket_unacknowledged(uv_os_sock_t socket) {
+    (void)socket;
+    return 0;
+}
+
+void socket_wait_for_any(const struct socket_watch *watches, size_t count, int timeout_ms) {
+    WSAPOLLFD items[SOCKET_WATCH_LIMIT];
+    for (size_t index = 0; index < count; index++) {
+        const struct socket_watch *watch = &watches[index];
+        int events = (watch->to_receive ? POLLRDNORM : 0) | (watch->to_send ? POLLWRNORM : 0);
+        items[index] = (WSAPOLLFD){watch->socket, (SHORT)events, 0};
+    }
+    if (count)
+        (void)WSAPoll(items, (ULONG)count, timeout_ms);
+    else
+        uv_sleep((unsigned)timeout_ms); /* WSAPoll refuses an empty list */
 }
