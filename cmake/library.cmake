@@ -1,5 +1,5 @@
 # The library itself: rouse::rouse.
-set(directories core net platform/common)
+set(directories core/* net/* platform/common)
 if(WIN32)
   set(native_directory platform/win32)
 else()
@@ -9,11 +9,12 @@ list(APPEND directories ${native_directory})
 if(ROUSE_WITH_LIBUV)
   list(APPEND directories platform/libuv)
 endif()
-if(ROUSE_WITH_OPENSSL)
-  list(APPEND directories net/tls)
-endif()
 list(TRANSFORM directories APPEND "/*.c" OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+if(NOT ROUSE_WITH_OPENSSL)
+  list(FILTER sources EXCLUDE REGEX "/net/tls/[^/]*$")
+  list(APPEND sources "${PROJECT_SOURCE_DIR}/net/tls/no_tls.c")
+endif()
 
 # Each back end in rouse_backends gets a macro ROUSE_HAS_NAME, and its own run of some tests.
 if(WIN32)

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/detail.h"
-#include "core/options.h"
+#include "core/base/detail.h"
+#include "core/base/options.h"
 #include "net/tls/buffers.h"
 #include "net/tls/reason.h"
 #include "platform/roots.h"

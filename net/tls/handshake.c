@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/detail.h"
+#include "core/base/detail.h"
 #include "net/tls/session.h"
 #include "rouse/tcp.h"
 

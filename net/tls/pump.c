@@ -3,8 +3,8 @@
  * Mostly the reader receives and the writer sends. But a read can make output, such as an alert, an
  * interrupted rouse_write_some can leave some, and a write can need the rest of a handshake
  * message. So either task may use either direction, in turns. */
-#include "core/detail.h"
-#include "core/scope.h"
+#include "core/base/detail.h"
+#include "core/scope/scope.h"
 #include "net/tls/session.h"
 
 static bool withdraw(rouse_waiter *waiter) {

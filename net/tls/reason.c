@@ -4,7 +4,7 @@
 #include <openssl/err.h>
 #include <stdio.h>
 
-#include "core/scheduler.h"
+#include "core/sched/scheduler.h"
 #include "rouse/status.h"
 
 void rouse_tls_prepare_thread(void) {

@@ -3,8 +3,8 @@
 #ifndef ROUSE_NET_TLS_SESSION_H
 #define ROUSE_NET_TLS_SESSION_H
 
-#include "core/wait.h"
-#include "net/stream.h"
+#include "core/scope/wait.h"
+#include "net/stream/stream.h"
 #include "net/tls/buffers.h"
 #include "net/tls/context.h"
 #include "net/tls/reason.h"

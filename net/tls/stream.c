@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/detail.h"
-#include "core/scope.h"
+#include "core/base/detail.h"
+#include "core/scope/scope.h"
 #include "net/tls/session.h"
 
 /* Four records to a write of the transport: few system calls, and all of it stays in the cache. */

@@ -9,8 +9,8 @@ find_program(ROUSE_FUZZ_COMPILER clang REQUIRED)
 
 file(GLOB targets CONFIGURE_DEPENDS *.c)
 # fiber.c is among them because it tells ASan of each switch.
-set(parsers core/grpc_timeout.c net/address.c net/address_parse.c net/lookahead.c
-            net/stream_buffered.c platform/posix/fiber.c tools/common/options.c tools/common/text.c
+set(parsers core/patterns/grpc_timeout.c net/address/address.c net/address/parse.c net/stream/lookahead.c
+            net/stream/buffered.c platform/posix/fiber.c tools/common/options.c tools/common/text.c
             repro/report/*.c repro/script/cursor.c repro/script/script.c repro/script/words.c)
 list(TRANSFORM parsers PREPEND "${PROJECT_SOURCE_DIR}/")
 file(GLOB parsers CONFIGURE_DEPENDS ${parsers})

@@ -6,7 +6,7 @@
 #include <net/if.h>
 #include <rouse.h>
 
-#include "net/address.h"
+#include "net/address/address.h"
 
 #define DIGITS "0123456789"
 

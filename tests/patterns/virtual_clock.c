@@ -1,7 +1,7 @@
 /* The virtual clock, and the seeded order of ready tasks. */
 #include "script.h"
 
-#include "core/random.h"
+#include "core/base/random.h"
 
 VIRTUAL_CASE(a_year_passes_exactly_and_without_waiting) {
     rouse_instant start = rouse_now();

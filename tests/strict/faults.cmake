@@ -128,7 +128,7 @@ fault(one_client_fails_the_accept platform/win32/overlapped.c
 fault(icmp_fails_a_receive platform/win32/socket_options.c "    BOOL report = FALSE;"
   "if (FAULT) return;\nKEPT" CASE udp/datagrams_go_both_ways SAYS "rouse_udp_recv.*ECONNRESET")
 # Either defence is enough, so that fault takes both away.
-patch(net/udp.c "        if (!concerns_earlier_send(error))"
+patch(net/socket/udp.c "        if (!concerns_earlier_send(error))"
   "if (strict_fault(\"icmp_fails_a_receive\")) return error;\nKEPT")
 fault(slow_refusal platform/win32/socket_options.c "    if (is_loopback)" "if (FAULT) return;\nKEPT"
   CASE ${half_close} SAYS "BREACH: without SIO_TCP_INITIAL_RTO")

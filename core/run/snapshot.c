@@ -1,0 +1,185 @@
+#include "core/run/snapshot.h"
+
+#include <stdlib.h>
+
+#include "core/base/detail.h"
+#include "core/run/runtime.h"
+#include "core/scope/remote_child.h"
+#include "core/scope/tree.h"
+
+#define NONE SIZE_MAX
+
+/* The entries are parts, each in tree order: the root's, and one for each outpost. A part's first
+   entry is its head, which is not shown. A crossing marks where an outpost's part belongs. */
+typedef struct {
+    enum { ENTRY_NODE, ENTRY_HEAD, ENTRY_CROSSING } kind;
+    uintptr_t outpost; /* of a head or crossing; 0 for the root */
+    size_t crossing;   /* of a head, while its part is being visited */
+    size_t base_depth; /* likewise */
+    size_t outer_head; /* likewise */
+    rouse_node node;
+    char name[ROUSE_NAME_SIZE], waits_for[ROUSE_NAME_SIZE];
+} entry;
+
+typedef struct {
+    uintptr_t outpost;
+    size_t index;
+} head_index;
+
+struct rouse_snapshot {
+    rouse_mail mail;
+    rouse_scheduler *origin;
+    rouse_snapshot_fn done;
+    void *arg;
+    int64_t now_ns;
+    entry *entries;
+    size_t count, capacity, head_count;
+    bool incomplete;
+};
+
+static void add(rouse_snapshot *snapshot, entry added) {
+    if (!snapshot->incomplete && snapshot->count == snapshot->capacity) {
+        snapshot->capacity = snapshot->capacity ? 2 * snapshot->capacity : 16;
+        entry *grown = realloc(snapshot->entries, snapshot->capacity * sizeof *grown);
+        if (grown)
+            snapshot->entries = grown;
+        else
+            snapshot->incomplete = true;
+    }
+    if (snapshot->incomplete) return;
+    rouse_copy_text(added.name, sizeof added.name, added.node.name);
+    rouse_copy_text(added.waits_for, sizeof added.waits_for, added.node.waits_for);
+    snapshot->entries[snapshot->count++] = added;
+    snapshot->head_count += added.kind == ENTRY_HEAD;
+}
+
+static void add_task(rouse_task *task, size_t depth, void *arg) {
+    rouse_snapshot *snapshot = arg;
+    add(snapshot, (entry){.node = rouse_tree_describe_task(task, depth - 1, snapshot->now_ns)});
+}
+
+static bool add_scope(rouse_scope *scope, size_t depth, void *arg) {
+    rouse_snapshot *snapshot = arg;
+    if (!depth) {
+        add(snapshot, (entry){.kind = ENTRY_HEAD, .outpost = (uintptr_t)scope->outpost});
+        return true;
+    }
+    add(snapshot,
+        (entry){.node = {.is_scope = true,
+                         .depth = depth - 1,
+                         .thread = scope->scheduler->index,
+                         .name = scope->is_shield ? "shield" : "scope",
+                         .remaining = rouse_time_left(scope->deadline_ns, snapshot->now_ns),
+                         .cancelled = scope->cause != ROUSE_CAUSE_NONE}});
+    for (rouse_link *link = scope->outposts.next; link != &scope->outposts; link = link->next)
+        add(snapshot, (entry){.kind = ENTRY_CROSSING,
+                              .outpost = (uintptr_t)ROUSE_CONTAINER(link, rouse_outpost, at_home),
+                              .node.depth = depth});
+    return true;
+}
+
+static void add_thread(rouse_snapshot *snapshot, rouse_scheduler *scheduler) {
+    static const rouse_tree_visitor copy = {add_scope, add_task};
+    if (scheduler->index == 0) rouse_tree_walk(&scheduler->runtime->root, &copy, snapshot);
+    const rouse_link *outposts = &scheduler->outposts;
+    for (rouse_link *link = outposts->next; link != outposts; link = link->next)
+        rouse_tree_walk(&ROUSE_CONTAINER(link, rouse_outpost, at_host)->scope, &copy, snapshot);
+}
+
+static void pass_on(rouse_snapshot *snapshot, rouse_scheduler *scheduler) {
+    const rouse_runtime *runtime = scheduler->runtime;
+    add_thread(snapshot, scheduler);
+    if (runtime->thread_count == 1)
+        snapshot->done(snapshot, snapshot->arg);
+    else
+        rouse_mail_post(&runtime->schedulers[(scheduler->index + 1) % runtime->thread_count],
+                        &snapshot->mail);
+}
+
+static void arrive(rouse_scheduler *scheduler, rouse_mail *mail) {
+    rouse_snapshot *snapshot = ROUSE_CONTAINER(mail, rouse_snapshot, mail);
+    if (scheduler != snapshot->origin)
+        pass_on(snapshot, scheduler);
+    else if (snapshot->done)
+        snapshot->done(snapshot, snapshot->arg);
+    else
+        rouse_snapshot_free(snapshot);
+}
+
+bool rouse_snapshot_begin(rouse_snapshot **snapshot, rouse_snapshot_fn done, void *arg) {
+    rouse_snapshot *begun = *snapshot = malloc(sizeof *begun);
+    if (!begun) return false;
+    *begun = (rouse_snapshot){.mail.deliver = arrive,
+                              .origin = rouse_here,
+                              .done = done,
+                              .arg = arg,
+                              .now_ns = rouse_now().ns};
+    pass_on(begun, rouse_here);
+    return true;
+}
+
+void rouse_snapshot_abandon(rouse_snapshot *snapshot) {
+    snapshot->done = NULL;
+}
+
+static int compare_heads(const void *left, const void *right) {
+    const head_index *one = left, *other = right;
+    return (one->outpost > other->outpost) - (one->outpost < other->outpost);
+}
+
+/* Each head is given out once: threads are copied at different moments, so an address may have
+   been reused in between. */
+static size_t claim_head(const rouse_snapshot *snapshot, head_index *heads, uintptr_t outpost) {
+    head_index key = {.outpost = outpost};
+    head_index *found = bsearch(&key, heads, snapshot->head_count, sizeof key, compare_heads);
+    if (!found) return NONE;
+    size_t index = found->index;
+    found->index = NONE;
+    return index;
+}
+
+static void visit_parts(rouse_snapshot *snapshot, head_index *heads, rouse_node_fn visit,
+                        void *arg) {
+    entry *entries = snapshot->entries;
+    size_t head = claim_head(snapshot, heads, 0);
+    entries[head].outer_head = NONE;
+    for (size_t index = head + 1; head != NONE; index++) {
+        if (index == snapshot->count || entries[index].kind == ENTRY_HEAD) {
+            index = entries[head].crossing;
+            head = entries[head].outer_head;
+            continue;
+        }
+        entry *current = &entries[index];
+        rouse_node node = current->node;
+        node.depth += entries[head].base_depth;
+        node.name = current->name;
+        node.waits_for = current->waits_for;
+        if (current->kind == ENTRY_NODE) {
+            visit(&node, arg);
+            continue;
+        }
+        size_t inner = claim_head(snapshot, heads, current->outpost);
+        if (inner == NONE) continue;
+        entries[inner].crossing = index;
+        entries[inner].base_depth = node.depth;
+        entries[inner].outer_head = head;
+        index = head = inner;
+    }
+}
+
+bool rouse_snapshot_visit(rouse_snapshot *snapshot, rouse_node_fn visit, void *arg) {
+    head_index *heads = snapshot->incomplete ? NULL : malloc(snapshot->head_count * sizeof *heads);
+    if (!heads) return false;
+    for (size_t index = 0, found = 0; index < snapshot->count; index++)
+        if (snapshot->entries[index].kind == ENTRY_HEAD)
+            heads[found++] = (head_index){snapshot->entries[index].outpost, index};
+    qsort(heads, snapshot->head_count, sizeof *heads, compare_heads);
+    visit_parts(snapshot, heads, visit, arg);
+    free(heads);
+    return true;
+}
+
+void rouse_snapshot_free(rouse_snapshot *snapshot) {
+    free(snapshot->entries);
+    free(snapshot);
+}

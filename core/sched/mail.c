@@ -1,0 +1,82 @@
+#include "core/sched/mail.h"
+
+#include "core/run/runtime.h"
+
+static rouse_mail *mail_in(uintptr_t posted) {
+    return posted > MAILBOX_STALLED ? (rouse_mail *)posted : NULL;
+}
+
+/* On failure `*posted` becomes the mailbox's present value. */
+static bool push(rouse_mailbox *mailbox, uintptr_t *posted, rouse_mail *mail) {
+    mail->next = mail_in(*posted);
+    return atomic_compare_exchange_weak(&mailbox->posted, posted, (uintptr_t)mail);
+}
+
+/* The lock keeps the receiver, which may see the mail at once, from counting itself as stalled
+   again or from freeing its back end before this is done with both. */
+static void post_to_sleeper(rouse_scheduler *scheduler, rouse_mail *mail) {
+    rouse_mailbox *mailbox = &scheduler->mailbox;
+    rouse_os_mutex_lock(&mailbox->sleep_lock);
+    uintptr_t posted = MAILBOX_ASLEEP;
+    while (!push(mailbox, &posted, mail)) {
+    }
+    if (posted == MAILBOX_STALLED) atomic_fetch_sub(&scheduler->runtime->stalled_count, 1);
+    if (posted == MAILBOX_ASLEEP || posted == MAILBOX_STALLED)
+        scheduler->backend->type->wake(scheduler->backend);
+    rouse_os_mutex_unlock(&mailbox->sleep_lock);
+}
+
+void rouse_mail_post(rouse_scheduler *scheduler, rouse_mail *mail) {
+    if (rouse_here && rouse_here != scheduler) rouse_here->expects_mail = true;
+    for (uintptr_t posted = MAILBOX_AWAKE; posted == MAILBOX_AWAKE || mail_in(posted);)
+        if (push(&scheduler->mailbox, &posted, mail)) return;
+    post_to_sleeper(scheduler, mail);
+}
+
+/* Only the receiver empties the mailbox, so one that has mail cannot turn into a state here. */
+static void take_posted(rouse_mailbox *mailbox) {
+    if (!rouse_mailbox_has_mail(mailbox)) return;
+    rouse_mail *newest = mail_in(atomic_exchange(&mailbox->posted, MAILBOX_AWAKE));
+    while (newest) {
+        rouse_mail *older = newest->next;
+        newest->next = mailbox->taken;
+        mailbox->taken = newest;
+        newest = older;
+    }
+}
+
+/* What is taken stays in the mailbox, so that the order holds even if a delivery leads back here.
+ */
+void rouse_mail_deliver_all(rouse_scheduler *scheduler) {
+    rouse_mailbox *mailbox = &scheduler->mailbox;
+    for (;;) {
+        if (!mailbox->taken) take_posted(mailbox);
+        rouse_mail *mail = mailbox->taken;
+        if (!mail) return;
+        mailbox->taken = mail->next;
+        mail->deliver(scheduler, mail);
+    }
+}
+
+/* A sender is never stalled itself, so the count is complete only when no mail is on its way. */
+bool rouse_mailbox_sleep(rouse_scheduler *scheduler, bool stalls) {
+    rouse_mailbox *mailbox = &scheduler->mailbox;
+    rouse_runtime *runtime = scheduler->runtime;
+    uintptr_t posted = atomic_load(&mailbox->posted);
+    uintptr_t wanted = stalls ? MAILBOX_STALLED : MAILBOX_ASLEEP;
+    if (posted == wanted || posted == MAILBOX_STALLED) return true;
+    if (mail_in(posted)) return false;
+    rouse_os_mutex_lock(&mailbox->sleep_lock);
+    bool sleeps = atomic_compare_exchange_strong(&mailbox->posted, &posted, wanted);
+    bool deadlock = sleeps && stalls &&
+                    atomic_fetch_add(&runtime->stalled_count, 1) + 1 == runtime->thread_count;
+    rouse_os_mutex_unlock(&mailbox->sleep_lock);
+    if (deadlock) rouse_request_post(&runtime->schedulers[0], &runtime->deadlock_alarm, 1);
+    return sleeps;
+}
+
+void rouse_mailbox_destroy(rouse_mailbox *mailbox) {
+    rouse_os_mutex_lock(&mailbox->sleep_lock);
+    rouse_os_mutex_unlock(&mailbox->sleep_lock);
+    rouse_os_mutex_destroy(&mailbox->sleep_lock);
+}

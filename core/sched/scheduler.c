@@ -1,0 +1,111 @@
+/* The loop: collect I/O, read mail, fire timers, run tasks, and decide how long to block. */
+#include "core/sched/scheduler.h"
+
+#include "core/run/runtime.h"
+#include "core/sched/shuffle.h"
+
+enum {
+    CREDIT_PER_TURN = 128,
+    STACKS_KEPT = 256,
+    STACKS_TRIMMED_PER_TURN = 32,
+    SPIN_NS = 20000,
+    SPIN_HOLIDAY = 16,
+};
+
+ROUSE_HOT_THREAD_LOCAL rouse_scheduler *rouse_here;
+
+static void wake_finished_io(rouse_scheduler *scheduler) {
+    for (rouse_link *link; (link = rouse_list_take(&scheduler->backend->finished));)
+        rouse_wake(ROUSE_CONTAINER(link, io_operation, link)->owner, 0);
+}
+
+/* With no credit each task comes back to the loop, so those that it wakes wait for a new draw. */
+static void run_shuffled(rouse_scheduler *scheduler) {
+    rouse_task *task = rouse_shuffle(scheduler->first_ready, &scheduler->random_state);
+    scheduler->first_ready = NULL;
+    while (task) {
+        rouse_task *next = task->next;
+        scheduler->credit = 0;
+        scheduler->current = task;
+        rouse_os_fiber_switch(&scheduler->loop, &task->fiber);
+        task = next;
+    }
+}
+
+static void run_ready_tasks(rouse_scheduler *scheduler) {
+    if (!scheduler->first_ready) return;
+    scheduler->idle_since_ns = 0;
+    if (scheduler->shuffles) {
+        run_shuffled(scheduler);
+    } else {
+        scheduler->credit = CREDIT_PER_TURN;
+        rouse_os_fiber_switch(&scheduler->loop, rouse_task_choose_next(scheduler));
+    }
+    /* Stacks that other threads keep sending here would pile up on a thread that is never idle. */
+    size_t own_stacks = STACKS_KEPT + scheduler->mapped_task_count;
+    if (scheduler->spare_task_count > own_stacks)
+        rouse_task_pool_trim(scheduler, own_stacks, scheduler->spare_task_count - own_stacks);
+}
+
+/* Jumps to `next_ns` and returns 0, or returns the real instant until which I/O gets its chance. */
+static int64_t advance_virtual_clock(rouse_scheduler *scheduler, int64_t next_ns) {
+    if (rouse_mailbox_has_mail(&scheduler->mailbox)) return 0; /* it may wake a task */
+    if (scheduler->external_waits) {
+        int64_t now_ns = rouse_os_now_ns();
+        if (!scheduler->idle_since_ns) scheduler->idle_since_ns = now_ns;
+        int64_t jump_ns =
+            rouse_add_time(scheduler->idle_since_ns, scheduler->runtime->virtual_idle);
+        if (now_ns < jump_ns) return jump_ns;
+    }
+    scheduler->virtual_now_ns = next_ns;
+    return 0;
+}
+
+/* Another thread's answer often comes sooner than this one could sleep and be woken. The spin is
+   about as long as that takes, and is given up for a while where it does not pay. */
+static bool spin_for_mail(rouse_scheduler *scheduler) {
+    scheduler->expects_mail = false;
+    if (scheduler->spin_holiday && scheduler->spin_holiday--) return false;
+    for (int64_t end_ns = 0;;) {
+        for (int look = 0; look < 256; look++)
+            if (rouse_mailbox_has_mail(&scheduler->mailbox)) return true;
+        int64_t now_ns = rouse_os_now_ns();
+        if (!end_ns) end_ns = now_ns + SPIN_NS;
+        if (now_ns > end_ns) break;
+    }
+    scheduler->spin_holiday = SPIN_HOLIDAY;
+    return false;
+}
+
+static int64_t plan_idle_time(rouse_scheduler *scheduler) {
+    if (scheduler->expects_mail && spin_for_mail(scheduler)) return 0;
+    int64_t until_ns = rouse_timers_next_ns(&scheduler->timers);
+    bool stalls = until_ns == ROUSE_NEVER_NS && !scheduler->external_waits &&
+                  !scheduler->token_watchers && !scheduler->is_guest;
+    if (scheduler->virtual_clock && until_ns != ROUSE_NEVER_NS)
+        until_ns = advance_virtual_clock(scheduler, until_ns);
+    if (!until_ns) return 0;
+    /* A burst's stacks go back to the OS in idle time, a few at once so that nothing is late. */
+    if (rouse_task_pool_trim(scheduler, STACKS_KEPT, STACKS_TRIMMED_PER_TURN)) return 0;
+    return rouse_mailbox_sleep(scheduler, stalls) ? until_ns : 0;
+}
+
+int64_t rouse_scheduler_turn(rouse_scheduler *scheduler) {
+    wake_finished_io(scheduler);
+    rouse_scheduler_read_mail(scheduler);
+    if (scheduler->timers.earliest)
+        rouse_timers_fire(&scheduler->timers, rouse_scheduler_now_ns(scheduler));
+    run_ready_tasks(scheduler);
+    wake_finished_io(scheduler); /* a close may have collected some */
+    return scheduler->first_ready || scheduler->finished ? 0 : plan_idle_time(scheduler);
+}
+
+void rouse_scheduler_loop(rouse_scheduler *scheduler) {
+    for (;;) {
+        int64_t until_ns = rouse_scheduler_turn(scheduler);
+        if (scheduler->finished) return;
+        if (!until_ns && !scheduler->external_waits && !scheduler->poll_due) continue;
+        scheduler->poll_due = false;
+        scheduler->backend->type->wait(scheduler->backend, until_ns);
+    }
+}

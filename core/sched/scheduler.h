@@ -1,0 +1,77 @@
+/* A scheduler: one thread's tasks, timers and back end. Others touch only its mailbox and load. */
+#ifndef ROUSE_CORE_SCHED_SCHEDULER_H
+#define ROUSE_CORE_SCHED_SCHEDULER_H
+
+#include "core/sched/timer.h"
+#include "core/scope/wait.h"
+#include "platform/backend.h"
+#include "platform/fiber.h"
+#include "rouse/scope.h"
+
+typedef struct rouse_runtime rouse_runtime;
+
+struct rouse_scheduler {
+    rouse_task *current; /* NULL while the loop itself runs */
+    rouse_task *first_ready, *last_ready;
+    int calls_since_switch;
+    int credit; /* the calls and switches left before the loop has its turn */
+    rouse_timers timers;
+    os_fiber loop;
+
+    io_backend *backend;
+    bool is_guest; /* the host's loop may wake any task */
+    bool poll_due; /* the back end has work even if no task waits on it */
+    int64_t checkpoint_poll_ns;
+    size_t external_waits; /* those that the OS or an outside thread can end */
+    size_t token_watchers; /* the uncancelled scopes that have a token */
+
+    bool virtual_clock;
+    int64_t virtual_now_ns;
+    int64_t idle_since_ns; /* real time; 0 while tasks keep running */
+    bool shuffles;
+    uint64_t random_state; /* it starts from the shuffle seed, so that a run can be replayed */
+
+    os_fiber_kind stacks;
+    rouse_task *spare_tasks;
+    size_t spare_task_count, mapped_task_count;
+    rouse_scope *spare_scopes;
+    uint64_t outer_cancels; /* cancels that came down to a scope that was cancelled already */
+    rouse_link outposts;
+    rouse_link residents;
+    atomic_size_t task_count;     /* written by this thread alone */
+    atomic_size_t arriving_count; /* tasks on their way from other threads */
+
+    rouse_runtime *runtime;
+    size_t index;
+    bool finished;
+    bool expects_mail; /* it has just written to another thread, which may well answer */
+    int spin_holiday;  /* chances to spin that it will pass up, since the last spin was in vain */
+    os_thread thread;
+    void (*before_thread_exit)(void); /* or NULL; only on a thread that the run started */
+    rouse_mail finish_mail;
+    rouse_mailbox mailbox;
+};
+
+/* The scheduler whose turn this thread is in, or NULL. */
+extern ROUSE_HOT_THREAD_LOCAL rouse_scheduler *rouse_here;
+
+static inline rouse_task *rouse_current_task(void) {
+    return rouse_here ? rouse_here->current : NULL;
+}
+
+static inline int64_t rouse_scheduler_now_ns(const rouse_scheduler *scheduler) {
+    return scheduler && scheduler->virtual_clock ? scheduler->virtual_now_ns : rouse_os_now_ns();
+}
+
+static inline void rouse_scheduler_read_mail(rouse_scheduler *scheduler) {
+    if (rouse_mailbox_has_mail(&scheduler->mailbox)) rouse_mail_deliver_all(scheduler);
+}
+
+/* Wakes what has finished or is due, and runs ready tasks for a while. Returns the real instant
+   until which the back end may block, 0 if it may not. */
+int64_t rouse_scheduler_turn(rouse_scheduler *scheduler);
+
+/* Takes turns until `finished` is set. */
+void rouse_scheduler_loop(rouse_scheduler *scheduler);
+
+#endif

@@ -1,0 +1,96 @@
+/* Tasks, their pool, and the queue of those that are ready to run. */
+#ifndef ROUSE_CORE_SCHED_TASK_H
+#define ROUSE_CORE_SCHED_TASK_H
+
+#include "core/sched/scheduler.h"
+#include "rouse/status.h"
+
+struct rouse_task {
+    os_fiber fiber;
+    rouse_task *next; /* in the ready queue or the pool */
+    rouse_scheduler *scheduler;
+    rouse_scope *scope;     /* the innermost one around it */
+    rouse_waiter *waiter;   /* while it is parked */
+    rouse_scope *home;      /* the one that it is a child of */
+    rouse_scope *outermost; /* the first that it opened itself, if any is open */
+    rouse_link sibling;
+    rouse_task_fn fn;
+    void *arg;
+    uint64_t life;   /* how many tasks have had this record */
+    rouse_mail mail; /* carries it to its scope's thread */
+    char name[ROUSE_NAME_SIZE];
+    char detail[ROUSE_DETAIL_SIZE];
+};
+
+void rouse_task_pool_init(rouse_scheduler *scheduler, size_t stack_size);
+
+/* Makes a task that belongs to no scope yet. It fails with a detail. */
+int rouse_task_create(rouse_scheduler *scheduler, rouse_task_fn fn, void *arg, rouse_task **task);
+
+/* Makes the task a child of `scope`, on this thread, and ready to run. */
+void rouse_task_start(rouse_task *task, rouse_scope *scope);
+
+/* Unmaps up to `most` pooled stacks, keeping `keep`. True if there are more. */
+bool rouse_task_pool_trim(rouse_scheduler *scheduler, size_t keep, size_t most);
+
+/* Aborts if the function `what`, which has just returned, left a scope open inside `expected`, or
+   returned in the child of a fork. */
+void rouse_task_require_scope(const rouse_task *task, const rouse_scope *expected,
+                              const char *what);
+
+static inline void rouse_task_make_ready(rouse_scheduler *scheduler, rouse_task *task) {
+    task->next = NULL;
+    if (scheduler->first_ready)
+        scheduler->last_ready->next = task;
+    else
+        scheduler->first_ready = task;
+    scheduler->last_ready = task;
+}
+
+/* The stacks of thousands of tasks fit neither the cache nor the TLB, and a list reveals them only
+   one at a time. But tasks made in a burst lie evenly spaced, so two neighbours in a list allow a
+   guess at one further on. One line of it is enough to bring its page into the TLB. */
+static inline void rouse_task_prefetch_beyond(const rouse_task *task, const rouse_task *next) {
+    enum { AHEAD = 8 };
+    uintptr_t spacing = (uintptr_t)next - (uintptr_t)task;
+    ROUSE_PREFETCH((const void *)((uintptr_t)&task->sibling + AHEAD * spacing));
+}
+
+/* While one task runs, this fetches the innermost frames of the next. */
+static inline void rouse_task_prefetch(const rouse_task *running) {
+    enum { CACHE_LINE = 64, FRAME_BYTES = 6 * CACHE_LINE };
+    const rouse_task *task = running->next;
+    if (!task->next) return; /* so short a queue is in the cache */
+    const char *frames = task->fiber.context;
+    for (int offset = 0; offset < FRAME_BYTES; offset += CACHE_LINE)
+        ROUSE_PREFETCH(frames + offset);
+    ROUSE_PREFETCH(&task->sibling);
+    ROUSE_PREFETCH(task->next);
+    if ((uintptr_t)task - (uintptr_t)running == (uintptr_t)task->next - (uintptr_t)task)
+        rouse_task_prefetch_beyond(task, task->next);
+}
+
+/* Chooses what runs next. Tasks switch straight to one another while the credit lasts. */
+static inline os_fiber *rouse_task_choose_next(rouse_scheduler *scheduler) {
+    scheduler->credit -= 1 + scheduler->calls_since_switch;
+    scheduler->calls_since_switch = 0;
+    rouse_task *next = scheduler->credit > 0 ? scheduler->first_ready : NULL;
+    scheduler->current = next;
+    if (!next) return &scheduler->loop;
+    scheduler->first_ready = next->next;
+    if (next->next) rouse_task_prefetch(next);
+    return &next->fiber;
+}
+
+static inline void rouse_task_suspend(rouse_scheduler *scheduler) {
+    os_fiber *running = &scheduler->current->fiber, *next = rouse_task_choose_next(scheduler);
+    if (next != running) rouse_os_fiber_switch(running, next);
+}
+
+/* Puts the running task at the end of the ready queue and runs the others. */
+static inline void rouse_task_step_aside(rouse_scheduler *scheduler) {
+    rouse_task_make_ready(scheduler, scheduler->current);
+    rouse_task_suspend(scheduler);
+}
+
+#endif

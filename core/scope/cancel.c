@@ -1,0 +1,99 @@
+/* Pushing cancels and deadlines down one thread's part of the tree. */
+#include "core/scope/remote_child.h"
+#include "core/scope/tree.h"
+
+static void interrupt_if_inside(rouse_task *task, const rouse_scope *scope) {
+    if (task->scope == scope && task->waiter) rouse_interrupt(task->waiter, ROUSE_ECANCELED);
+}
+
+static void interrupt_child(rouse_task *task, size_t depth, void *arg) {
+    (void)depth, (void)arg;
+    interrupt_if_inside(task, task->home);
+}
+
+static bool cancel_one(rouse_scope *scope, size_t depth, void *cause) {
+    rouse_scheduler *scheduler = scope->scheduler;
+    if (scope->cause && depth) scheduler->outer_cancels++;
+    if (scope->cause || (depth && scope->is_shield)) return false;
+    scope->cause = depth ? ROUSE_CAUSE_PARENT : *(rouse_cause *)cause;
+    if (scope->token) scheduler->token_watchers--;
+    rouse_timer_disarm(&scheduler->timers, &scope->timer);
+    if (scope->straggler_hook) rouse_scope_await_stragglers(scope);
+    rouse_outposts_order(scope, OUTPOST_CANCEL);
+    if (scope->owner) interrupt_if_inside(scope->owner, scope);
+    return true;
+}
+
+void rouse_scope_cancel_here(rouse_scope *scope, rouse_cause cause) {
+    static const rouse_tree_visitor cancel = {cancel_one, interrupt_child};
+    rouse_tree_walk(scope, &cancel, &cause);
+}
+
+static void expire(rouse_scope *scope) {
+    bool by_token = rouse_token_has_posted(scope->token);
+    rouse_scope_cancel_here(scope, by_token ? ROUSE_CAUSE_TOKEN : ROUSE_CAUSE_DEADLINE);
+}
+
+static void on_deadline(rouse_timer *timer) {
+    expire(ROUSE_CONTAINER(timer, rouse_scope, timer));
+}
+
+void rouse_scope_arm(rouse_scope *scope, int64_t now_ns) {
+    scope->timer.fire = on_deadline;
+    if (scope->own_deadline_ns <= now_ns)
+        expire(scope);
+    else
+        rouse_timer_arm(&scope->scheduler->timers, &scope->timer, scope->own_deadline_ns);
+}
+
+static bool inherit_deadline(rouse_scope *scope, size_t depth, void *arg) {
+    (void)depth, (void)arg;
+    const rouse_scope *governor = rouse_scope_governor(scope);
+    int64_t deadline_ns = scope->own_deadline_ns;
+    if (governor && governor->deadline_ns < deadline_ns) deadline_ns = governor->deadline_ns;
+    if (deadline_ns == scope->deadline_ns) return false;
+    scope->deadline_ns = deadline_ns;
+    rouse_outposts_order(scope, OUTPOST_DEADLINE);
+    return true;
+}
+
+void rouse_scope_set_deadline_here(rouse_scope *scope, int64_t deadline_ns) {
+    static const rouse_tree_visitor inherit = {inherit_deadline, NULL};
+    if (scope->cause || (scope->is_shield && deadline_ns == ROUSE_NEVER_NS)) return;
+    int64_t grace_end_ns = atomic_load_explicit(&scope->grace_end_ns, memory_order_relaxed);
+    scope->own_deadline_ns = deadline_ns < grace_end_ns ? deadline_ns : grace_end_ns;
+    rouse_tree_walk(scope, &inherit, NULL);
+    rouse_timer_disarm(&scope->scheduler->timers, &scope->timer);
+    rouse_scope_arm(scope, rouse_scheduler_now_ns(scope->scheduler));
+}
+
+void rouse_scope_notice_time(rouse_scope *scope, int64_t now_ns) {
+    if (scope->cause || scope->deadline_ns > now_ns) return;
+    for (rouse_scope *outer; (outer = rouse_scope_governor(scope)) && outer->deadline_ns <= now_ns;)
+        scope = outer;
+    expire(scope);
+}
+
+bool rouse_scope_catch_up(rouse_scope *scope) {
+    rouse_scheduler_read_mail(scope->scheduler);
+    if (!scope->cause && scope->deadline_ns != ROUSE_NEVER_NS)
+        rouse_scope_notice_time(scope, rouse_scheduler_now_ns(scope->scheduler));
+    return scope->cause != ROUSE_CAUSE_NONE;
+}
+
+/* Above a marked scope there is more to mark only if a cancel has since come down to it. Stopping
+   there otherwise keeps a deep unwinding linear. */
+void rouse_scope_mark_cut_short(rouse_scope *scope) {
+    uint64_t now = scope->scheduler->outer_cancels;
+    for (; scope && scope->cause; scope = rouse_scope_governor(scope)) {
+        if (scope->cut_short && scope->marked_at == now) return;
+        scope->cut_short = true;
+        scope->marked_at = now;
+        if (scope->is_race) return; /* its close decides */
+    }
+}
+
+bool rouse_is_cancelled(void) {
+    rouse_task *task = rouse_current_task();
+    return task && rouse_scope_catch_up(task->scope);
+}

@@ -1,0 +1,77 @@
+/* The calls on a scope that work from any thread: done at once on its own, else sent by mail. */
+#include "core/scope/remote_child.h"
+#include "rouse/stop.h"
+
+/* The lower bits are one for each rouse_cause. */
+enum { REQUEST_DEADLINE = 1 << 8, REQUEST_STOP = 1 << 9, REQUEST_LATE = 1 << 10 };
+
+void rouse_scope_on_request(rouse_scheduler *scheduler, rouse_mail *mail) {
+    (void)scheduler;
+    rouse_scope *scope = ROUSE_CONTAINER(mail, rouse_scope, request.mail);
+    unsigned bits = rouse_request_take(&scope->request);
+    if (bits & REQUEST_LATE) rouse_scope_notice_time(scope, rouse_now().ns);
+    if (bits & 1U << ROUSE_CAUSE_TOKEN) rouse_scope_cancel_here(scope, ROUSE_CAUSE_TOKEN);
+    if (bits & 1U << ROUSE_CAUSE_CANCEL) rouse_scope_cancel_here(scope, ROUSE_CAUSE_CANCEL);
+    if (bits & REQUEST_DEADLINE)
+        rouse_scope_set_deadline_here(scope, atomic_load(&scope->requested_deadline_ns));
+    if (bits & REQUEST_STOP) rouse_scope_stop_here(scope);
+}
+
+void rouse_scope_request_cancel(rouse_scope *scope, rouse_cause cause) {
+    rouse_request_post(scope->scheduler, &scope->request, 1U << cause);
+}
+
+/* True if the caller is to act on the scope itself. Earlier requests go first, but not under
+   a hook, where a delivery could change the list that is being walked. */
+static bool is_here(rouse_scope *scope) {
+    if (scope->scheduler != rouse_here) return false;
+    if (rouse_here->current) rouse_scheduler_read_mail(rouse_here);
+    return true;
+}
+
+/* A child on another thread may meet a deadline before its scope does. A cancel that it makes on
+   its way out must not pass for the first cause. */
+static bool has_timed_out(const rouse_outpost *outpost) {
+    return outpost && outpost->scope.cause && outpost->scope.deadline_ns <= rouse_now().ns;
+}
+
+void rouse_scope_cancel_from(rouse_scope *inner, rouse_scope *target, rouse_cause cause) {
+    rouse_outpost *outpost = inner ? inner->outpost : NULL;
+    unsigned late = has_timed_out(outpost) ? REQUEST_LATE : 0;
+    if (target->scheduler == rouse_here) {
+        if (late) rouse_scope_notice_time(target, rouse_now().ns);
+        rouse_scope_cancel_here(target, cause);
+    } else {
+        rouse_request_post(target->scheduler, &target->request, 1U << cause | late);
+    }
+    if (outpost) rouse_outpost_foresee(outpost, target, cause);
+}
+
+void rouse_scope_cancel(rouse_scope *scope) {
+    if (!scope) return;
+    rouse_task *task = rouse_current_task();
+    if (task) rouse_scheduler_read_mail(task->scheduler);
+    rouse_scope_cancel_from(task ? task->scope : NULL, scope, ROUSE_CAUSE_CANCEL);
+}
+
+void rouse_scope_set_deadline(rouse_scope *scope, rouse_instant deadline) {
+    if (!scope) return;
+    if (is_here(scope)) {
+        rouse_scope_set_deadline_here(scope, deadline.ns);
+    } else {
+        atomic_store(&scope->requested_deadline_ns, deadline.ns);
+        rouse_request_post(scope->scheduler, &scope->request, REQUEST_DEADLINE);
+    }
+}
+
+void rouse_scope_stop(rouse_scope *scope, rouse_duration grace) {
+    if (!scope) return;
+    int64_t end_ns = rouse_after(grace).ns, known_ns = ROUSE_NEVER_NS;
+    while (end_ns < known_ns &&
+           !atomic_compare_exchange_weak(&scope->grace_end_ns, &known_ns, end_ns)) {
+    }
+    if (is_here(scope))
+        rouse_scope_stop_here(scope);
+    else
+        rouse_request_post(scope->scheduler, &scope->request, REQUEST_STOP);
+}

@@ -1,0 +1,237 @@
+/* Opening, joining and closing scopes. */
+#include "core/scope/scope.h"
+
+#include <stdlib.h>
+
+#include "core/base/detail.h"
+#include "core/run/runtime.h"
+#include "core/scope/remote_child.h"
+
+void rouse_scope_init(rouse_scope *scope, rouse_scheduler *scheduler) {
+    scope->scheduler = scheduler;
+    scope->parent = NULL;
+    rouse_list_init(&scope->children);
+    rouse_list_init(&scope->outposts);
+    scope->cause = ROUSE_CAUSE_NONE;
+    scope->under_run = scope->closing = scope->stopping = scope->cut_short = false;
+    scope->settled = false;
+    scope->own_deadline_ns = scope->deadline_ns = ROUSE_NEVER_NS;
+    atomic_store_explicit(&scope->grace_end_ns, ROUSE_NEVER_NS, memory_order_relaxed);
+    scope->request.mail.deliver = rouse_scope_on_request;
+}
+
+/* Closed scopes stay in the pool until the run ends, so a stale handle is misuse, not a crash. */
+static rouse_scope *allocate(rouse_scheduler *scheduler) {
+    rouse_scope *scope = scheduler->spare_scopes;
+    if (scope)
+        scheduler->spare_scopes = scope->parent;
+    else
+        scope = calloc(1, sizeof *scope);
+    if (scope) rouse_scope_init(scope, scheduler);
+    return scope;
+}
+
+void rouse_scope_pool_free(rouse_scheduler *scheduler) {
+    while (scheduler->spare_scopes) {
+        rouse_scope *scope = scheduler->spare_scopes;
+        scheduler->spare_scopes = scope->parent;
+        free(scope);
+    }
+}
+
+static rouse_scope **link_to(const rouse_scope *scope) {
+    rouse_task *owner = scope->owner;
+    return scope->parent == owner->home ? &owner->outermost : &scope->parent->nested;
+}
+
+static void inherit(rouse_scope *scope, int64_t now_ns) {
+    rouse_scope *governor = rouse_scope_governor(scope);
+    if (governor && governor->deadline_ns < scope->deadline_ns)
+        scope->deadline_ns = governor->deadline_ns;
+    scope->stopping = governor && governor->stopping && !scope->is_unstoppable;
+    if (scope->token) scope->scheduler->token_watchers++;
+    bool token_cancelled = scope->token && rouse_token_watch(scope);
+
+    if (governor && governor->cause)
+        rouse_scope_cancel_here(scope, ROUSE_CAUSE_PARENT);
+    else if (token_cancelled)
+        rouse_scope_cancel_here(scope, ROUSE_CAUSE_TOKEN);
+    else if (scope->stopping && scope->is_stoppable)
+        rouse_scope_cancel_here(scope, ROUSE_CAUSE_STOP);
+    else
+        rouse_scope_arm(scope, now_ns);
+}
+
+int rouse_scope_begin(const char *call, rouse_scope **scope, rouse_scope_kind kind,
+                      int64_t deadline_ns, rouse_token *token) {
+    if (!scope) return rouse_fail_null(call, "scope");
+    *scope = NULL;
+    if (kind == SCOPE_SHIELD && deadline_ns == ROUSE_NEVER_NS)
+        return rouse_fail(ROUSE_EINVAL, "%s: a shield needs a finite deadline", call);
+    rouse_task *task = rouse_current_task();
+    if (!task) return rouse_fail_outside(call);
+    rouse_scheduler *scheduler = task->scheduler;
+    rouse_scope *parent = task->scope, *opened = allocate(scheduler);
+    if (!opened) return rouse_fail(ROUSE_ENOMEM, "%s: no memory for a scope", call);
+
+    rouse_scheduler_read_mail(scheduler);
+    bool timed = deadline_ns != ROUSE_NEVER_NS || parent->deadline_ns != ROUSE_NEVER_NS;
+    int64_t now_ns = timed ? rouse_scheduler_now_ns(scheduler) : 0;
+    if (parent->deadline_ns <= now_ns) rouse_scope_notice_time(parent, now_ns);
+
+    opened->parent = parent;
+    opened->outpost = parent->outpost;
+    opened->owner = task;
+    opened->is_shield = kind == SCOPE_SHIELD;
+    opened->is_stoppable = kind == SCOPE_STOPPABLE;
+    opened->is_unstoppable = kind == SCOPE_UNSTOPPABLE;
+    opened->is_race = kind == SCOPE_RACE;
+    opened->own_deadline_ns = opened->deadline_ns = deadline_ns;
+    opened->token = token;
+    *scope = *link_to(opened) = task->scope = opened;
+    inherit(opened, now_ns);
+    return 0;
+}
+
+int rouse_scope_open(rouse_scope **scope, rouse_instant deadline, rouse_token *token) {
+    return rouse_scope_begin("rouse_scope_open", scope, SCOPE_PLAIN, deadline.ns, token);
+}
+
+int rouse_shield_open(rouse_scope **scope, rouse_instant deadline) {
+    return rouse_scope_begin("rouse_shield_open", scope, SCOPE_SHIELD, deadline.ns, NULL);
+}
+
+int rouse_race_open(const char *call, rouse_scope **scope) {
+    return rouse_scope_begin(call, scope, SCOPE_RACE, ROUSE_NEVER_NS, NULL);
+}
+
+int rouse_scope_check_usable(const char *call, const rouse_scope *scope) {
+    rouse_task *task = rouse_current_task();
+    if (!task) return rouse_fail_outside(call);
+    if (!scope) return rouse_fail_null(call, "scope");
+    if (scope->scheduler->runtime != task->scheduler->runtime)
+        return rouse_fail(ROUSE_EMISUSE, "%s: the scope belongs to another rouse_run", call);
+    if (!scope->owner) return rouse_fail(ROUSE_EMISUSE, "%s: the scope is closed", call);
+    return 0;
+}
+
+void rouse_scope_child_ended(rouse_scope *scope) {
+    if (--scope->child_count) return;
+    if (scope->joiner) {
+        rouse_wake(scope->joiner, 0);
+        scope->joiner = NULL;
+    } else if (!scope->parent) {
+        if (scope->outpost)
+            rouse_outpost_report_home(scope->outpost);
+        else
+            scope->scheduler->finished = true;
+    }
+}
+
+/* Children, deferred actions and mail from other threads can each add more of the first two. */
+static void join(rouse_scope *scope) {
+    for (;;) {
+        rouse_scheduler_read_mail(scope->scheduler);
+        if (scope->child_count) {
+            rouse_waiter joiner;
+            rouse_waiter_init(&joiner, "rouse_scope_close", NULL);
+            scope->joiner = &joiner;
+            rouse_park(&joiner);
+            scope->joiner = NULL;
+        } else if (scope->deferred) {
+            rouse_scope_run_deferred(scope);
+        } else {
+            return;
+        }
+    }
+}
+
+static int close_innermost(rouse_task *task, int body_status, rouse_report *report) {
+    rouse_scope *scope = task->scope;
+    rouse_scheduler *scheduler = scope->scheduler;
+    scope->closing = true;
+    if (body_status) rouse_scope_take_status(scope, task, body_status);
+    join(scope);
+    if (scope->token) {
+        rouse_token_unwatch(scope);
+        rouse_scheduler_read_mail(scheduler); /* its last request must not outlive the scope */
+        if (!scope->cause) scheduler->token_watchers--;
+        scope->token = NULL;
+    }
+    int verdict = scope->cause || report ? rouse_scope_judge(scope, report) : 0;
+
+    rouse_timer_disarm(&scheduler->timers, &scope->timer);
+    *link_to(scope) = NULL;
+    task->scope = scope->parent;
+    scope->owner = NULL;
+    scope->straggler_hook = NULL;
+    scope->cause = ROUSE_CAUSE_CANCEL; /* so that calls on a stale handle do nothing */
+    scope->parent = scheduler->spare_scopes;
+    scheduler->spare_scopes = scope;
+    return verdict;
+}
+
+static int close_out_of_order(rouse_scope *scope, rouse_report *report) {
+    static const char message[] =
+        "rouse_scope_close: out of order: a scope inside it is still open";
+    rouse_task *task = scope->owner;
+    bool closable = true;
+    for (rouse_scope *inner = scope->nested; inner; inner = inner->nested) {
+        rouse_scope_cancel_here(inner, ROUSE_CAUSE_CANCEL);
+        if (inner->under_run || inner->closing) closable = false;
+    }
+    if (closable) {
+        rouse_scope_cancel_here(scope, ROUSE_CAUSE_CANCEL);
+        while (scope->nested)
+            close_innermost(task, 0, NULL);
+        close_innermost(task, rouse_fail(ROUSE_EMISUSE, "%s", message), report);
+    }
+    return rouse_fail(ROUSE_EMISUSE, "%s", message);
+}
+
+static int close_checked(rouse_scope *scope, int body_status, rouse_report *report) {
+    if (!scope) return body_status;
+    rouse_task *task = rouse_current_task();
+    if (!task) return rouse_fail_outside("rouse_scope_close");
+    if (scope->owner != task)
+        return rouse_fail(ROUSE_EMISUSE, "rouse_scope_close: %s",
+                          scope->owner ? "only the task that opened a scope may close it"
+                                       : "the scope is closed");
+    if (scope->under_run || scope->closing)
+        return rouse_fail(ROUSE_EMISUSE, "rouse_scope_close: this scope is closed by the "
+                                         "rouse_scope_run or close that is in progress");
+    if (scope->nested) return close_out_of_order(scope, report);
+    return rouse_call_end(close_innermost(task, body_status, report));
+}
+
+int rouse_scope_close(rouse_scope *scope, int body_status) {
+    return close_checked(scope, body_status, NULL);
+}
+
+int rouse_scope_close_report(rouse_scope *scope, int body_status, rouse_report *report) {
+    if (report) *report = (rouse_report){0};
+    int verdict = close_checked(scope, body_status, report);
+    if (report) report->status = verdict;
+    return verdict;
+}
+
+int rouse_race_close(rouse_scope *scope, int status) {
+    scope->settled = true;
+    int failure = rouse_scope_close(scope, 0);
+    if (failure) return failure;
+    return status == ROUSE_ECANCELED ? rouse_scope_check(rouse_current_task()->scope) : status;
+}
+
+int rouse_scope_run_body(rouse_scope *scope, rouse_scope_fn body, void *arg) {
+    scope->under_run = true;
+    int status = body(scope, arg);
+    rouse_task_require_scope(scope->owner, scope, "the body of rouse_scope_run");
+    return close_innermost(scope->owner, status, NULL);
+}
+
+int rouse_scope_run(rouse_scope_fn body, void *arg, rouse_instant deadline, rouse_token *token) {
+    if (!body) return rouse_fail_null("rouse_scope_run", "body");
+    rouse_scope *scope;
+    int status = rouse_scope_begin("rouse_scope_run", &scope, SCOPE_PLAIN, deadline.ns, token);
+    return scope ? rouse_call_end(rouse_scope_run_body(scope, body, arg)) : status;
+}

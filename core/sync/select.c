@@ -1,0 +1,236 @@
+/* A select goes in rounds, each from a random arm. A round first tries the arms at once. If none
+ * goes, it puts a ticket in every line and parks. It holds one lock at a time, so an arm may turn
+ * ready meanwhile: then it calls the wait off and tries the arms again. */
+#include "core/sync/select.h"
+
+#include <stdlib.h>
+
+#include "core/base/detail.h"
+#include "core/base/random.h"
+#include "core/scope/scope.h"
+#include "core/sync/channel.h"
+
+enum { ARM_OFF, ARM_SEND, ARM_RECEIVE, ARM_EVENT, ARM_WAIT };
+enum { STACK_SLOTS = 8 };
+
+typedef struct selection selection;
+
+typedef struct {
+    exchange_ticket ticket; /* its exchange is NULL unless the arm has one */
+    selection *owner;
+    const rouse_arm_keeper *keeper; /* if it holds the object of a wait arm */
+} arm_slot;
+
+struct selection {
+    const rouse_arm *arms;
+    size_t count, start, chosen;
+    bool has_wait_arm;
+    arm_slot *slots;
+    exchange_party party;
+    bool parked;
+    size_t returned; /* the wait arm that returned first */
+    int returned_status;
+    char returned_detail[ROUSE_DETAIL_SIZE];
+};
+
+rouse_arm rouse_arm_send(rouse_channel *channel, const void *item) {
+    return (rouse_arm){.kind = ARM_SEND, .object = channel, .item = (void *)item};
+}
+
+rouse_arm rouse_arm_recv(rouse_channel *channel, void *item) {
+    return (rouse_arm){.kind = ARM_RECEIVE, .object = channel, .item = item};
+}
+
+rouse_arm rouse_arm_event(rouse_event *event) {
+    return (rouse_arm){.kind = ARM_EVENT, .object = event};
+}
+
+rouse_arm rouse_arm_wait_on(rouse_task_fn wait, void *object, const rouse_arm_keeper *keeper) {
+    return (rouse_arm){.kind = ARM_WAIT, .object = object, .item = (void *)keeper, .wait = wait};
+}
+
+rouse_arm rouse_arm_wait(rouse_task_fn wait, void *arg) {
+    return rouse_arm_wait_on(wait, arg, NULL);
+}
+
+rouse_arm rouse_arm_off(void) {
+    return (rouse_arm){.kind = ARM_OFF};
+}
+
+static rouse_exchange *exchange_of(const rouse_arm *arm) {
+    return arm->kind == ARM_OFF || arm->kind == ARM_WAIT ? NULL : arm->object;
+}
+
+static exchange_side side_of(const rouse_arm *arm) {
+    return arm->kind == ARM_SEND ? EXCHANGE_SEND : EXCHANGE_RECEIVE;
+}
+
+static int check_arm(const rouse_arm *arm) {
+    switch (arm->kind) {
+    case ARM_OFF: return 0;
+    case ARM_SEND: return rouse_channel_check(arm->object, arm->item, "rouse_arm_send");
+    case ARM_RECEIVE: return rouse_channel_check(arm->object, arm->item, "rouse_arm_recv");
+    case ARM_EVENT: return arm->object ? 0 : rouse_fail(ROUSE_EINVAL, "its event is NULL");
+    case ARM_WAIT: return arm->wait ? 0 : rouse_fail(ROUSE_EINVAL, "its function is NULL");
+    default: return rouse_fail(ROUSE_EINVAL, "no rouse_arm_ function made it");
+    }
+}
+
+static int prepare(selection *self, const rouse_arm *arms, size_t count, size_t *chosen,
+                   const char *call) {
+    self->arms = arms;
+    self->count = count;
+    self->chosen = self->returned = ROUSE_NO_ARM;
+    self->has_wait_arm = self->parked = false;
+    if (chosen) *chosen = ROUSE_NO_ARM;
+    if (!chosen || !arms) return rouse_fail_null(call, arms ? "chosen" : "arms");
+    bool any_on = false;
+    for (size_t i = 0; i < count; i++) {
+        if (check_arm(&arms[i]))
+            return rouse_fail(ROUSE_EINVAL, "%s: arm %zu: %s", call, i, rouse_error_detail());
+        any_on |= arms[i].kind != ARM_OFF;
+        self->has_wait_arm |= arms[i].kind == ARM_WAIT;
+    }
+    return any_on ? 0 : rouse_fail(ROUSE_EINVAL, "%s: no arm is on", call);
+}
+
+static size_t arm_at(const selection *self, size_t turn) {
+    size_t index = self->start + turn;
+    return index < self->count ? index : index - self->count;
+}
+
+/* Whether a wait arm is ready is not known yet, so its turn has to stop the first pass: else a
+   channel that is always ready would starve it. */
+static int attempt_arms(selection *self, bool first_pass) {
+    /* Not a rotation, which two selects in one loop would fall into step with. */
+    if (first_pass)
+        self->start = (size_t)rouse_random_next(&rouse_here->random_state) % self->count;
+    for (size_t turn = 0; turn < self->count; turn++) {
+        const rouse_arm *arm = &self->arms[arm_at(self, turn)];
+        if (arm->kind == ARM_WAIT && first_pass) break;
+        if (!exchange_of(arm)) continue;
+        int status = rouse_exchange_attempt(exchange_of(arm), side_of(arm), arm->item);
+        if (status == ROUSE_EAGAIN) continue;
+        self->chosen = arm_at(self, turn);
+        return status;
+    }
+    return ROUSE_EAGAIN;
+}
+
+static int park_in_lines(selection *self) {
+    rouse_party_init(&self->party, "rouse_select");
+    size_t joined = 0;
+    for (; joined < self->count; joined++) {
+        exchange_ticket *ticket = &self->slots[arm_at(self, joined)].ticket;
+        if (ticket->exchange && !rouse_ticket_join(ticket)) break;
+    }
+    self->parked = joined == self->count || !rouse_party_call_off(&self->party);
+    int status = self->parked ? rouse_park(&self->party.waiter) : ROUSE_EAGAIN;
+    self->parked = false;
+    for (size_t turn = 0; turn < joined; turn++) {
+        exchange_ticket *ticket = &self->slots[arm_at(self, turn)].ticket;
+        if (atomic_load(&self->party.winner) == ticket) self->chosen = arm_at(self, turn);
+        if (ticket->exchange) rouse_ticket_leave(ticket);
+    }
+    return status;
+}
+
+static int run_wait_arm(void *arg) {
+    arm_slot *slot = arg;
+    selection *self = slot->owner;
+    size_t index = (size_t)(slot - self->slots);
+    int status = self->arms[index].wait(self->arms[index].object);
+    if (self->returned != ROUSE_NO_ARM || (status == ROUSE_ECANCELED && rouse_is_cancelled()))
+        return 0;
+    self->returned = index;
+    self->returned_status = status;
+    rouse_copy_text(self->returned_detail, sizeof self->returned_detail, rouse_error_detail());
+    if (self->parked && rouse_party_call_off(&self->party))
+        rouse_wake(&self->party.waiter, ROUSE_EAGAIN);
+    return 0;
+}
+
+/* The wait arms get a head start, and one that succeeds in spite of the cancel still counts: that
+   is how a back end that answers only through its queue shows that a stream was ready. */
+static int park_beside_wait_arms(selection *self) {
+    rouse_scope *scope;
+    int status = rouse_race_open("rouse_select", &scope);
+    if (status) return status;
+    for (size_t turn = 0; turn < self->count && !status; turn++) {
+        size_t index = arm_at(self, turn);
+        if (self->arms[index].kind == ARM_WAIT)
+            status = rouse_spawn_named(scope, "select arm", run_wait_arm, &self->slots[index]);
+    }
+    if (!status) status = rouse_yield();
+    if (!status) status = self->returned == ROUSE_NO_ARM ? park_in_lines(self) : ROUSE_EAGAIN;
+    rouse_scope_cancel(scope);
+    return rouse_race_close(scope, status);
+}
+
+static int wait_in_rounds(selection *self) {
+    int status = ROUSE_EAGAIN;
+    while (status == ROUSE_EAGAIN) {
+        status = self->has_wait_arm ? park_beside_wait_arms(self) : park_in_lines(self);
+        if (status != ROUSE_EAGAIN) break;
+        if (self->returned != ROUSE_NO_ARM) {
+            self->chosen = self->returned;
+            return rouse_fail(self->returned_status, "%s", self->returned_detail);
+        }
+        status = attempt_arms(self, false);
+        if (status == ROUSE_EAGAIN) status = attempt_arms(self, true);
+    }
+    return status;
+}
+
+/* Holds every arm's object meanwhile, since its owner may destroy it while the select waits. */
+static int wait_for_arms(selection *self) {
+    arm_slot stack_slots[STACK_SLOTS];
+    size_t count = self->count;
+    arm_slot *slots = count <= STACK_SLOTS ? stack_slots : calloc(count, sizeof *slots);
+    if (!slots) return rouse_fail(ROUSE_ENOMEM, "rouse_select: out of memory");
+    for (size_t i = 0; i < count; i++) {
+        const rouse_arm *arm = &self->arms[i];
+        slots[i].owner = self;
+        slots[i].ticket = (exchange_ticket){.party = &self->party,
+                                            .exchange = exchange_of(arm),
+                                            .side = side_of(arm),
+                                            .item = arm->item};
+        if (slots[i].ticket.exchange) rouse_exchange_hold(slots[i].ticket.exchange);
+        const rouse_arm_keeper *keeper = arm->kind == ARM_WAIT ? arm->item : NULL;
+        slots[i].keeper = keeper && !keeper->hold(arm->object) ? keeper : NULL;
+    }
+    self->slots = slots;
+    int status = wait_in_rounds(self);
+    self->slots = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (slots[i].ticket.exchange) rouse_exchange_release(slots[i].ticket.exchange);
+        if (slots[i].keeper) slots[i].keeper->release(self->arms[i].object);
+    }
+    if (slots != stack_slots) free(slots);
+    return status;
+}
+
+static int conclude(const selection *self, int status, size_t *chosen, const char *call) {
+    *chosen = self->chosen;
+    if (self->chosen == ROUSE_NO_ARM) return rouse_exchange_explain(status, call);
+    if (!status || self->chosen == self->returned) return status;
+    return rouse_fail(status, "%s: arm %zu is closed or destroyed", call, self->chosen);
+}
+
+int rouse_select(const rouse_arm *arms, size_t count, size_t *chosen) {
+    selection self;
+    if (prepare(&self, arms, count, chosen, __func__)) return ROUSE_EINVAL;
+    int status = rouse_call_begin(__func__);
+    if (!status) status = attempt_arms(&self, true);
+    if (status == ROUSE_EAGAIN) status = wait_for_arms(&self);
+    return rouse_call_end(conclude(&self, status, chosen, __func__));
+}
+
+int rouse_try_select(const rouse_arm *arms, size_t count, size_t *chosen) {
+    selection self;
+    if (prepare(&self, arms, count, chosen, __func__)) return ROUSE_EINVAL;
+    if (self.has_wait_arm)
+        return rouse_fail(ROUSE_EINVAL, "%s: stream and wait arms need rouse_select", __func__);
+    if (!rouse_current_task()) return rouse_fail_outside(__func__);
+    return conclude(&self, attempt_arms(&self, true), chosen, __func__);
+}

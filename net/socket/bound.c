@@ -1,0 +1,153 @@
+#include "net/socket/bound.h"
+
+#include <stdlib.h>
+
+#include "core/base/detail.h"
+#include "platform/error.h"
+
+static rouse_bound *bound_of(rouse_resident *resident) {
+    return ROUSE_CONTAINER(resident, rouse_bound, resident);
+}
+
+static void finish_closing(rouse_bound *bound) {
+    if (!bound->closed || bound->call_count) return;
+    rouse_endpoint_close(&bound->endpoint, false);
+    rouse_resident_destroy(&bound->resident);
+    free(bound);
+}
+
+static void end(rouse_resident *resident, unsigned how) {
+    (void)how;
+    rouse_bound *bound = bound_of(resident);
+    bound->closed = true;
+    rouse_endpoint_interrupt(&bound->endpoint);
+    finish_closing(bound);
+}
+
+static void move_out(rouse_resident *resident) {
+    rouse_endpoint_detach(&bound_of(resident)->endpoint);
+}
+
+static int take_socket(rouse_bound *bound, const os_socket *socket) {
+    static const rouse_resident_type resident_type = {move_out, end};
+    int error = rouse_os_socket_local_address(socket, &bound->address);
+    if (error) return error;
+    if (socket->kind == OS_DATAGRAM) {
+        error = rouse_os_socket_peer_address(socket, &bound->peer);
+        if (rouse_os_status(error) == ROUSE_ENOMEM) return error;
+        bound->connected = !error;
+    }
+    rouse_endpoint_init(&bound->endpoint, socket);
+    rouse_resident_init(&bound->resident, &resident_type);
+    return 0;
+}
+
+static int open_at(rouse_bound *bound, const os_address *address, const rouse_bound_plan *plan) {
+    os_socket socket;
+    int error = rouse_os_socket_open(&socket, plan->kind, address->family);
+    if (error) return error;
+    error = plan->setup(&socket, address, plan->arg);
+    if (!error) error = take_socket(bound, &socket);
+    if (error) rouse_os_socket_close(&socket, false);
+    return error;
+}
+
+/* A server has only one address, and every client can reach an IPv4 one. */
+static void put_ipv4_first(rouse_address_list *list) {
+    for (size_t place = 0, index = 0; index < list->count; index++) {
+        os_address moved = list->addresses[index];
+        if (moved.family != OS_IPV4) continue;
+        memmove(&list->addresses[place + 1], &list->addresses[place],
+                (index - place) * sizeof moved);
+        list->addresses[place++] = moved;
+    }
+}
+
+/* An address that is in use is no reason to try the next: clients would reach the other server. */
+static int open_first(rouse_bound *bound, rouse_address_list *list, const rouse_bound_plan *plan) {
+    int errors[ROUSE_RESOLVE_LIMIT];
+    if (!plan->connects) put_ipv4_first(list);
+    for (size_t index = 0; index < list->count; index++) {
+        errors[index] = open_at(bound, &list->addresses[index], plan);
+        int status = rouse_os_status(errors[index]);
+        if (!status) return 0;
+        if (status != ROUSE_EADDRNOTAVAIL && status != ROUSE_EUNREACHABLE) list->count = index + 1;
+    }
+    return rouse_address_fail_all(plan->call, list, errors);
+}
+
+static int allocate(rouse_bound **bound, const rouse_bound_plan *plan) {
+    if (!rouse_current_task()) return rouse_fail_outside(plan->call);
+    *bound = calloc(1, plan->size);
+    if (*bound) return 0;
+    rouse_fail_os(ROUSE_ENOMEM, "%s", plan->call);
+    return ROUSE_ENOMEM;
+}
+
+static int keep_unless_failed(rouse_bound **bound, int status) {
+    if (!status) return 0;
+    free(*bound);
+    *bound = NULL;
+    return status;
+}
+
+int rouse_bound_open(rouse_bound **bound, const char *text, const rouse_bound_plan *plan) {
+    *bound = NULL;
+    rouse_address_list list;
+    int status = plan->connects ? rouse_address_parse_peer(plan->call, text, &list)
+                                : rouse_address_parse(plan->call, text, &list);
+    if (!status) status = rouse_address_resolve(plan->call, &list);
+    if (!status) status = allocate(bound, plan);
+    return status ? status : keep_unless_failed(bound, open_first(*bound, &list, plan));
+}
+
+int rouse_adopt_socket(os_socket *socket, intptr_t handle, os_socket_kind kind, const char *call) {
+    const char *wrong;
+    int error = rouse_os_socket_inspect(socket, handle, kind, &wrong);
+    if (error) return rouse_fail_os(error, "%s", call);
+    if (wrong)
+        return rouse_fail(ROUSE_EINVAL, "%s: handle %lld %s", call, (long long)handle, wrong);
+    return rouse_fail_os(rouse_os_socket_adopt(socket), "%s", call);
+}
+
+int rouse_bound_adopt(rouse_bound **bound, intptr_t handle, const rouse_bound_plan *plan) {
+    *bound = NULL;
+    os_socket socket;
+    int status = allocate(bound, plan);
+    if (!status) status = rouse_adopt_socket(&socket, handle, plan->kind, plan->call);
+    if (!status) status = rouse_fail_os(take_socket(*bound, &socket), "%s", plan->call);
+    return keep_unless_failed(bound, status);
+}
+
+int rouse_bound_enter(rouse_bound *bound, const char *call) {
+    int status = rouse_resident_claim(&bound->resident, call);
+    if (!status) bound->call_count++;
+    return status;
+}
+
+int rouse_bound_leave(rouse_bound *bound, int status) {
+    bound->call_count--;
+    finish_closing(bound);
+    return rouse_call_end(status);
+}
+
+int rouse_bound_check(rouse_bound *bound, const char *call) {
+    int status = rouse_call_begin(call);
+    return !status && bound->closed ? rouse_bound_fail(bound, call, ROUSE_ECLOSED) : status;
+}
+
+int rouse_bound_fail(const rouse_bound *bound, const char *call, int error) {
+    if (!error || error == ROUSE_ECANCELED) return error;
+    char address[ROUSE_ADDRESS_TEXT_SIZE];
+    return rouse_fail_os(error, "%s: %s", call, rouse_address_describe(&bound->address, address));
+}
+
+int rouse_bound_address(const rouse_bound *bound, const char *call, rouse_address *address) {
+    if (!address) return rouse_fail_null(call, "address");
+    *address = bound ? rouse_address_export(&bound->address) : (rouse_address){0};
+    return bound ? 0 : rouse_fail_null(call, "the socket");
+}
+
+void rouse_bound_close(rouse_bound *bound) {
+    if (bound) rouse_resident_end(&bound->resident, 1);
+}

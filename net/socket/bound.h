@@ -1,0 +1,55 @@
+/* What listeners and UDP sockets have in common: a socket with an address of its own, which belongs
+ * to one thread and is closed when the last call has left it. */
+#ifndef ROUSE_NET_SOCKET_BOUND_H
+#define ROUSE_NET_SOCKET_BOUND_H
+
+#include "core/threads/handle.h"
+#include "net/address/address.h"
+#include "net/socket/endpoint.h"
+
+/* The first member of a block from calloc, which it frees. */
+typedef struct {
+    rouse_resident resident;
+    rouse_endpoint endpoint;
+    os_address address, peer;
+    bool connected; /* a UDP socket that has a `peer` */
+    size_t call_count;
+    bool closed;
+} rouse_bound;
+
+/* Binds or connects a new socket. It returns a platform error. */
+typedef int (*rouse_bound_setup)(os_socket *socket, const os_address *address, const void *arg);
+
+typedef struct {
+    const char *call;
+    size_t size; /* of the block */
+    os_socket_kind kind;
+    bool connects;
+    rouse_bound_setup setup;
+    const void *arg;
+} rouse_bound_plan;
+
+/* Opens one on the first address of `text` that this machine has, or has a route to. */
+int rouse_bound_open(rouse_bound **bound, const char *text, const rouse_bound_plan *plan);
+
+/* Takes over the user's socket, but only if it succeeds. The plan needs no setup. */
+int rouse_bound_adopt(rouse_bound **bound, intptr_t handle, const rouse_bound_plan *plan);
+
+/* Around a call that can wait. After a failed enter there is no leave, which may free `bound`. */
+int rouse_bound_enter(rouse_bound *bound, const char *call);
+int rouse_bound_leave(rouse_bound *bound, int status);
+
+/* 0 if the call in progress may go on: its scope is not cancelled, nor the socket closed. */
+int rouse_bound_check(rouse_bound *bound, const char *call);
+
+/* Gives the status of a platform error, with the call and the address in the detail. */
+int rouse_bound_fail(const rouse_bound *bound, const char *call, int error);
+
+/* For a public call. `bound` may be NULL. */
+int rouse_bound_address(const rouse_bound *bound, const char *call, rouse_address *address);
+void rouse_bound_close(rouse_bound *bound);
+
+/* Prepares a user's socket of any kind, or says why it will not do and leaves it as it was. */
+int rouse_adopt_socket(os_socket *socket, intptr_t handle, os_socket_kind kind, const char *call);
+
+#endif
