@@ -28,7 +28,9 @@ endif()
 if(ROUSE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(examples)
-  file(GLOB suites CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" tests/*/CMakeLists.txt)
+  file(GLOB suites CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" tests/*/CMakeLists.txt
+       tests/*/*/CMakeLists.txt)
+  list(FILTER suites EXCLUDE REGEX "^tests/packaging/") # it builds against an installed rouse
   list(TRANSFORM suites REPLACE "/CMakeLists.txt$" "")
   foreach(directory IN ITEMS tests ${suites})
     add_subdirectory(${directory})

@@ -43,7 +43,7 @@ endfunction()
 # rouse_add_suite(<name> [CONFORMANCE] [NO_RUN] [SOURCES ...] [LIBRARIES ...] [WRAP symbol ...]
 #                 [ARGUMENTS ...] [ENVIRONMENT NAME=value ...])
 # Builds the program rouse_test_<name> from the cases in SOURCES, and with CONFORMANCE from those
-# of tests/conformance too, and but for NO_RUN registers it with CTest as <name>.
+# of the conformance suite too, and but for NO_RUN registers it with CTest as <name>.
 function(rouse_add_suite name)
   cmake_parse_arguments(PARSE_ARGV 1 suite "CONFORMANCE;NO_RUN" ""
     "SOURCES;LIBRARIES;WRAP;ARGUMENTS;ENVIRONMENT")

@@ -1,4 +1,4 @@
-/* Channels between the tasks of one thread. tests/threads has the races. */
+/* Channels between the tasks of one thread. races.c has those between threads. */
 #include "sync.h"
 
 TASK_CASE(a_channel_keeps_its_items_in_order_as_its_ring_wraps) {

@@ -1,4 +1,4 @@
-/* Every STREAM_CASE runs over both versions of TLS. What is particular to TLS is in ../tls. */
+/* Every STREAM_CASE runs over both versions of TLS. The other files here test TLS alone. */
 #include "harness.h"
 
 #ifdef ROUSE_HAS_OPENSSL
@@ -20,7 +20,7 @@ STREAM_KIND(tls13) {
     *pair = tls_pair(TLS1_3_VERSION, 0);
 }
 
-/* Without the flag a client doubts an end that follows its shutdown: see ../tls/endings.c. */
+/* Without the flag a client doubts an end that follows its shutdown: see endings.c. */
 STREAM_KIND(tls12) {
     *pair = tls_pair(TLS1_2_VERSION, ROUSE_TLS_TRUST_HALF_CLOSE);
 }

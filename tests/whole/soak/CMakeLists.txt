@@ -3,9 +3,8 @@ if(NOT ROUSE_WITH_OPENSSL)
   return()
 endif()
 
-rouse_add_suite(soak NO_RUN SOURCES traffic.c conversation.c ../conformance/tls_fixtures.c
+rouse_add_suite(soak NO_RUN SOURCES traffic.c conversation.c ../../support/tls_fixtures.c
                 LIBRARIES rouse_openssl)
-target_include_directories(rouse_test_soak PRIVATE ../conformance)
 string(COMPARE NOTEQUAL "${ROUSE_SANITIZE}" "" sanitized)
 target_compile_definitions(rouse_test_soak PRIVATE SOAK_SANITIZED=${sanitized})
 

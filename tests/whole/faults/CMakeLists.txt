@@ -21,7 +21,7 @@ else()
   set(prefix "")
   # TLS is the costliest scenario, and has no threads of its own for TSan to watch.
   if(ROUSE_WITH_OPENSSL AND NOT ROUSE_SANITIZE STREQUAL "thread")
-    list(APPEND sources tls.c ../conformance/tls_fixtures.c)
+    list(APPEND sources tls.c ../../support/tls_fixtures.c)
     set(libraries rouse_openssl)
     set(definitions WALKS_TLS)
   endif()
@@ -35,7 +35,6 @@ list(APPEND wrapped ${names})
 
 rouse_add_suite(faults SOURCES ${sources} ${calls} LIBRARIES ${libraries} WRAP ${wrapped}
                 ENVIRONMENT ${environment})
-target_include_directories(rouse_test_faults PRIVATE ../conformance)
 set_tests_properties(faults PROPERTIES LABELS soak)
 set(costly 0)
 if(ROUSE_SANITIZE STREQUAL "thread" OR CMAKE_CROSSCOMPILING)

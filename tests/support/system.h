@@ -1,6 +1,6 @@
 /* The system's sockets, for cases that go behind the library's back. */
-#ifndef TEST_NETWORK_SYSTEM_H
-#define TEST_NETWORK_SYSTEM_H
+#ifndef TEST_SYSTEM_H
+#define TEST_SYSTEM_H
 
 #ifdef _WIN32
 #include <winsock2.h>

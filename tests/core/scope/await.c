@@ -1,4 +1,4 @@
-/* Waiting on an operation that ends in a callback. tests/threads/guest.c has libuv's. */
+/* Waiting on an operation that ends in a callback. tests/core/run/guest.c has libuv's. */
 #include "harness.h"
 
 #include <uv.h>

@@ -1,4 +1,4 @@
-"""Plausible faults, for plant.py to plant. Those of the IOCP back end are in tests/strict."""
+"""Plausible faults, for plant.py to plant. Those of the IOCP back end are in tests/platform/strict."""
 
 from typing import NamedTuple
 

@@ -18,7 +18,7 @@ from typing import Callable, Iterator
 
 from mutants import MUTANTS, Mutant
 
-CHECKOUT = Path(__file__).resolve().parents[2]
+CHECKOUT = Path(__file__).resolve().parents[3]
 COPY = CHECKOUT / "build/mutants/tree"
 BUILD = COPY / "build/default"
 
@@ -46,7 +46,7 @@ def check_list() -> None:
         if names.count(mutant.name) > 1:
             problems.append(f"{mutant.name}: the name is taken")
     if problems:
-        raise Trouble("\n".join(["tests/mutants/mutants.py is out of date:", *problems]))
+        raise Trouble("\n".join(["tests/whole/mutants/mutants.py is out of date:", *problems]))
 
 
 def output_of(*command: str, folder: Path) -> str:
