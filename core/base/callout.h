@@ -5,7 +5,7 @@
 
 #include "rouse/task.h"
 
-/* Gives `fn(arg)`, held to what holds for a task's own function: it starts with no detail, and if
+/* Calls `fn(arg)` under the rules for a task's own function: it starts with no error detail, and if
    it returns with a scope open the process aborts with a message that names `what`. Unless it
    fails, the caller's detail is put back. */
 int rouse_call_out(const char *what, rouse_task_fn fn, void *arg);

@@ -4,13 +4,14 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "core/sched/task.h"
+#include "core/base/caller.h"
+#include "platform/compiler.h"
 #include "platform/error.h"
 
 static char *detail_buffer(void) {
     static ROUSE_THREAD_LOCAL char thread_detail[ROUSE_DETAIL_SIZE];
-    rouse_task *task = rouse_current_task();
-    return task ? task->detail : thread_detail;
+    char *task_detail = rouse_caller_find().detail;
+    return task_detail ? task_detail : thread_detail;
 }
 
 const char *rouse_error_detail(void) {

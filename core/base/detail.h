@@ -19,7 +19,8 @@ static inline int rouse_fail_outside(const char *call) {
     return ROUSE_EMISUSE;
 }
 
-/* So that a failure which sets no detail is not blamed on the one before. */
+/* Call it before a user's function. If that fails and sets no detail, the report would otherwise
+   show the words of an earlier failure. */
 void rouse_detail_clear(void);
 
 /* Copies as much of `text`, which may be NULL, as fits, and never half a UTF-8 character. */

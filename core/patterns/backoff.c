@@ -1,16 +1,18 @@
 #include "core/patterns/backoff.h"
 
+#include "core/base/caller.h"
 #include "core/base/random.h"
 #include "core/patterns/pattern.h"
-#include "core/sched/scheduler.h"
 #include "rouse/retry.h"
 
-/* The real clock keeps processes apart, and the scheduler's numbers keep its tasks apart. */
+/* Clients that retry in step would hit a server together. The real clock makes processes draw
+   different pauses, and the scheduler's random numbers do that for the tasks of one process. A run
+   on the virtual clock has to be repeatable, so there the clock is left out. */
 static uint64_t default_seed(void) {
-    rouse_scheduler *scheduler = rouse_here;
-    if (!scheduler) return 0;
-    uint64_t clock = scheduler->virtual_clock ? 0 : (uint64_t)rouse_now().ns;
-    return clock ^ rouse_random_next(&scheduler->random_state);
+    rouse_caller caller = rouse_caller_find();
+    if (!caller.random_state) return 0;
+    uint64_t clock = caller.has_virtual_clock ? 0 : (uint64_t)rouse_now().ns;
+    return clock ^ rouse_random_next(caller.random_state);
 }
 
 int rouse_backoff_init(rouse_backoff *backoff, const char *call, rouse_duration first_delay,

@@ -50,7 +50,6 @@ static void record_failure(rouse_startup *part, int status) {
 /* A failure is kept from the scope, which would cancel the later components out of turn. */
 static int run_part(void *arg) {
     rouse_startup *part = arg;
-    if (part->component.name) rouse_task_set_name(part->component.name);
     int status = rouse_pattern_judge(part->component.fn(part, part->component.arg));
     if (!status && !atomic_load(&part->ready) && !rouse_is_stopping() && !rouse_is_cancelled())
         status = rouse_fail(ROUSE_EMISUSE, "it returned without calling rouse_ready");
@@ -79,7 +78,9 @@ static int start_part(rouse_startup *part) {
         component->start_timeout ? rouse_after(component->start_timeout) : rouse_never();
     int status = rouse_scope_open(&part->scope, deadline, NULL);
     if (status) return status;
-    status = rouse_pattern_spawn(part->scope, component->thread, component->name, run_part, part);
+    status = rouse_spawn_with(
+        part->scope, run_part, part,
+        &(rouse_spawn_options){.name = component->name, .thread = component->thread});
     if (!status) status = wait_for(part->owner, part);
     return status ? status : rouse_pattern_begin(call);
 }

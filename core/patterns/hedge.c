@@ -5,8 +5,8 @@
 
 #include "core/patterns/job_group.h"
 #include "core/patterns/pattern.h"
-#include "core/scope/scope.h"
 #include "platform/thread.h"
+#include "rouse/race.h"
 
 enum {
     WINDOW = 1000,        /* latencies remembered */
@@ -83,10 +83,10 @@ static rouse_duration count_call(rouse_hedger *hedger) {
     return delay;
 }
 
-static bool admit_duplicate(rouse_hedger *hedger, rouse_contest *contest) {
+static bool admit_duplicate(rouse_hedger *hedger, rouse_job_group *group) {
     rouse_os_mutex_lock(&hedger->lock);
     bool affordable = hedger->credit >= DUPLICATE_COST;
-    bool admitted = affordable && rouse_contest_extend(contest);
+    bool admitted = affordable && rouse_job_group_allow_failure(group);
     if (admitted) hedger->credit -= DUPLICATE_COST;
     hedger->stats.duplicates += admitted;
     hedger->stats.refused += !affordable;
@@ -112,19 +112,19 @@ static void observe(rouse_hedger *hedger, rouse_duration latency, bool duplicate
     rouse_os_mutex_unlock(&hedger->lock);
 }
 
-static int enter_when_due(rouse_hedger *hedger, rouse_contest *contest, rouse_job *duplicate,
+static int start_when_due(rouse_hedger *hedger, rouse_job_group *group, rouse_job *duplicate,
                           rouse_duration delay) {
     rouse_scope *scope;
-    int status = rouse_race_open(contest->call, &scope);
+    int status = rouse_race_open(&scope, rouse_never());
     if (status) return status;
     status = rouse_sleep(delay);
     /* An answer that came together with the timer gets its turn first. */
     if (!status) status = rouse_yield();
     bool is_due = !status;
-    /* Whether a cancel has cut anything short is for the first job to say. */
+    /* The sleep is not the caller's work. Only a cancelled first job counts as work cut short. */
     status = rouse_race_close(scope, 0);
-    if (!is_due || rouse_is_cancelled() || !admit_duplicate(hedger, contest)) return status;
-    return rouse_contest_enter(contest, duplicate);
+    if (!is_due || rouse_is_cancelled() || !admit_duplicate(hedger, group)) return status;
+    return rouse_job_group_start(group, duplicate);
 }
 
 static int check_call(const char *call, rouse_hedger *hedger, rouse_job *first,
@@ -134,8 +134,8 @@ static int check_call(const char *call, rouse_hedger *hedger, rouse_job *first,
         return rouse_fail(ROUSE_EINVAL, "%s: it needs two different jobs", call);
     int status = rouse_pattern_check_array(call, first, 1, job_size, sizeof *first);
     if (status) return status;
-    int duplicate_status = rouse_contest_prepare(call, duplicate, 1, job_size);
-    status = rouse_contest_prepare(call, first, 0, job_size);
+    int duplicate_status = rouse_job_group_prepare(call, duplicate, 1, job_size);
+    status = rouse_job_group_prepare(call, first, 0, job_size);
     if (!status) status = duplicate_status;
     return status ? status : rouse_pattern_begin(call);
 }
@@ -143,23 +143,23 @@ static int check_call(const char *call, rouse_hedger *hedger, rouse_job *first,
 int rouse_hedge_sized(rouse_hedger *hedger, rouse_job *first, rouse_job *duplicate,
                       rouse_job **winner, size_t job_size) {
     if (winner) *winner = NULL;
-    rouse_entrant entrants[2];
-    rouse_contest contest = {.call = "rouse_hedge", .entrants = entrants, .needed = 1};
-    int status = check_call(contest.call, hedger, first, duplicate, job_size);
-    if (!status) status = rouse_contest_open(&contest, rouse_never());
+    rouse_group_member members[2];
+    rouse_job_group group = {.call = "rouse_hedge", .members = members, .needed = 1};
+    int status = check_call(group.call, hedger, first, duplicate, job_size);
+    if (!status) status = rouse_job_group_open(&group, rouse_never());
     if (status) return status;
 
     rouse_duration delay = count_call(hedger);
     rouse_instant start = rouse_now();
-    status = rouse_contest_enter(&contest, first);
-    if (!status && delay != INT64_MAX) status = enter_when_due(hedger, &contest, duplicate, delay);
-    status = rouse_contest_close(&contest, status);
+    status = rouse_job_group_start(&group, first);
+    if (!status && delay != INT64_MAX) status = start_when_due(hedger, &group, duplicate, delay);
+    status = rouse_job_group_close(&group, status);
 
     /* When the duplicate won or a cancel came, the first job would have taken longer than this. So
        long as that is past the delay, it still lies on the right side of the percentile. */
-    rouse_duration latency = (status ? rouse_now() : contest.won_at).ns - start.ns;
+    rouse_duration latency = (status ? rouse_now() : group.won_at).ns - start.ns;
     if (!status || (status == ROUSE_ECANCELED && latency > delay))
-        observe(hedger, latency, contest.last_kept == duplicate);
-    if (winner) *winner = contest.last_kept;
+        observe(hedger, latency, group.last_kept == duplicate);
+    if (winner) *winner = group.last_kept;
     return status;
 }

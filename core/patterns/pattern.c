@@ -4,7 +4,7 @@
 
 int rouse_pattern_begin(const char *call) {
     if (!rouse_thread_count()) return rouse_fail_outside(call);
-    /* Unlike the question, the checkpoint marks the work as cut short. */
+    /* Asking does not mark the work as cut short, so the checkpoint is there to do that. */
     return rouse_is_cancelled() ? rouse_checkpoint() : 0;
 }
 
@@ -30,12 +30,6 @@ int rouse_pattern_check_task(const char *call, const char *kind, size_t index, b
         return rouse_fail(ROUSE_EINVAL, "%s: %s %zu asks for thread %zu, but the last is %zu", call,
                           kind, index, thread, threads - 1);
     return 0;
-}
-
-int rouse_pattern_spawn(rouse_scope *scope, size_t thread, const char *name, rouse_task_fn fn,
-                        void *arg) {
-    if (!thread) return rouse_spawn_named(scope, name ? name : "", fn, arg);
-    return rouse_spawn_on(scope, thread == ROUSE_FIRST_THREAD ? 0 : thread, fn, arg);
 }
 
 int rouse_pattern_judge(int status) {

@@ -7,7 +7,7 @@
 #include "core/base/callout.h"
 #include "core/base/detail.h"
 #include "core/base/options.h"
-#include "rouse/placement.h"
+#include "rouse/spawn.h"
 
 /* 0 if the calling task may go on, else ROUSE_EMISUSE or ROUSE_ECANCELED. */
 int rouse_pattern_begin(const char *call);
@@ -21,10 +21,6 @@ int rouse_pattern_check_time(const char *call, const char *field, rouse_duration
 /* Checks what every description of a task has. `kind` is "job", "child" or "component". */
 int rouse_pattern_check_task(const char *call, const char *kind, size_t index, bool has_code,
                              size_t thread);
-
-/* Spawns where a `thread` field says. A placed task has to name itself. */
-int rouse_pattern_spawn(rouse_scope *scope, size_t thread, const char *name, rouse_task_fn fn,
-                        void *arg);
 
 /* The status of a user's function as a scope would judge it, for callers that keep it from the
    scope: ROUSE_ECANCELED from work that was not cancelled is misuse. */

@@ -18,9 +18,9 @@ typedef struct {
     rouse_backoff backoff;
     rouse_instant *restarts; /* a ring of those within the window; NULL until the first */
     size_t oldest, restart_count;
-} ward;
+} supervised_child;
 
-static void forget_old_restarts(ward *self) {
+static void forget_old_restarts(supervised_child *self) {
     rouse_instant now = rouse_now();
     while (self->restart_count &&
            now.ns - self->restarts[self->oldest].ns >= self->options->window) {
@@ -29,7 +29,7 @@ static void forget_old_restarts(ward *self) {
     }
 }
 
-static bool record_restart(ward *self) {
+static bool record_restart(supervised_child *self) {
     size_t capacity = self->options->max_restarts;
     if (!self->restarts) self->restarts = calloc(capacity, sizeof *self->restarts);
     if (!self->restarts) return false;
@@ -38,7 +38,7 @@ static bool record_restart(ward *self) {
 }
 
 /* What is to be done, and in `why` the words for an escalation. */
-static rouse_directive choose(ward *self, int status, const char **why) {
+static rouse_directive choose(supervised_child *self, int status, const char **why) {
     const rouse_child *child = &self->child;
     rouse_directive wish = child->decide ? child->decide(status, child->arg) : child->on_failure;
     *why = "failed";
@@ -54,7 +54,7 @@ static rouse_directive choose(ward *self, int status, const char **why) {
 }
 
 /* Sets the detail if it escalates. */
-static rouse_directive handle_failure(ward *self, int status) {
+static rouse_directive handle_failure(supervised_child *self, int status) {
     rouse_failure failure = {.status = status};
     rouse_copy_text(failure.task, sizeof failure.task, rouse_task_name());
     rouse_copy_text(failure.detail, sizeof failure.detail, rouse_error_detail());
@@ -84,8 +84,7 @@ static int run_once(const rouse_child *child, bool reset) {
 }
 
 static int keep_running(void *arg) {
-    ward *self = arg;
-    if (self->child.name) rouse_task_set_name(self->child.name);
+    supervised_child *self = arg;
     for (bool restart = false;;) {
         int status = run_once(&self->child, restart);
         if (!status || status == ROUSE_ECANCELED) return status;
@@ -113,7 +112,7 @@ static int read_options(rouse_supervisor_options *own, rouse_backoff *backoff,
                               own->jitter_seed);
 }
 
-static int read_child(ward *self, const void *children, size_t child_size) {
+static int read_child(supervised_child *self, const void *children, size_t child_size) {
     rouse_child *child = &self->child;
     const char *theirs = (const char *)children + self->index * child_size;
     int status = rouse_options_copy(call, child, sizeof *child, theirs, child_size);
@@ -124,19 +123,20 @@ static int read_child(ward *self, const void *children, size_t child_size) {
     return rouse_pattern_check_task(call, "child", self->index, child->fn, child->thread);
 }
 
-static int run_all(ward *wards, size_t count) {
+static int run_all(supervised_child *supervised, size_t count) {
     rouse_scope *scope;
     int status = rouse_pattern_begin(call);
     if (!status) status = rouse_scope_open(&scope, rouse_never(), NULL);
     if (status) return status;
     for (size_t index = 0; index < count && !status; index++) {
-        const rouse_child *child = &wards[index].child;
+        const rouse_child *child = &supervised[index].child;
         status =
-            rouse_pattern_spawn(scope, child->thread, child->name, keep_running, &wards[index]);
+            rouse_spawn_with(scope, keep_running, &supervised[index],
+                             &(rouse_spawn_options){.name = child->name, .thread = child->thread});
     }
     status = rouse_scope_close(scope, status);
     for (size_t index = 0; index < count; index++)
-        free(wards[index].restarts);
+        free(supervised[index].restarts);
     return status;
 }
 
@@ -149,14 +149,14 @@ int rouse_supervise_sized(const rouse_child *children, size_t count,
     if (!status) status = read_options(&own, &backoff, options, options_size);
     if (status) return status;
     if (!count) return rouse_pattern_begin(call);
-    ward *wards = calloc(count, sizeof *wards);
-    if (!wards) return rouse_fail(ROUSE_ENOMEM, "%s: out of memory", call);
+    supervised_child *supervised = calloc(count, sizeof *supervised);
+    if (!supervised) return rouse_fail(ROUSE_ENOMEM, "%s: out of memory", call);
     for (size_t index = 0; index < count && !status; index++) {
-        wards[index] =
-            (ward){.index = index, .options = &own, .backoff = rouse_backoff_split(&backoff)};
-        status = read_child(&wards[index], children, child_size);
+        supervised[index] = (supervised_child){
+            .index = index, .options = &own, .backoff = rouse_backoff_split(&backoff)};
+        status = read_child(&supervised[index], children, child_size);
     }
-    if (!status) status = run_all(wards, count);
-    free(wards);
+    if (!status) status = run_all(supervised, count);
+    free(supervised);
     return status;
 }

@@ -5,6 +5,7 @@
 #include "core/base/detail.h"
 #include "core/run/runtime.h"
 #include "core/run/snapshot.h"
+#include "core/scope/cancel.h"
 
 typedef struct {
     char *text;
@@ -43,6 +44,6 @@ static void describe_and_cancel(rouse_snapshot *snapshot, void *arg) {
 void rouse_runtime_on_deadlock(rouse_scheduler *scheduler, rouse_mail *mail) {
     rouse_request_take(ROUSE_CONTAINER(mail, rouse_request, mail));
     rouse_snapshot *snapshot;
-    if (!rouse_snapshot_begin(&snapshot, describe_and_cancel, scheduler->runtime))
-        describe_and_cancel(NULL, scheduler->runtime);
+    if (!rouse_snapshot_begin(&snapshot, describe_and_cancel, rouse_runtime_of(scheduler)))
+        describe_and_cancel(NULL, rouse_runtime_of(scheduler));
 }

@@ -2,6 +2,7 @@
 
 #include "core/base/detail.h"
 #include "core/run/snapshot.h"
+#include "core/scope/wait.h"
 
 typedef struct {
     rouse_waiter waiter;

@@ -6,6 +6,7 @@
 
 #include "core/base/detail.h"
 #include "core/run/runtime.h"
+#include "core/scope/token.h"
 
 /* How soon to try again if the thread cannot become a fiber, which takes memory on Windows. */
 #define RETRY_NS ROUSE_MS(10)
@@ -25,7 +26,7 @@ static int run_root_scope(void *arg) {
 
 static int64_t take_turn(void *arg) {
     guest *self = arg;
-    rouse_scheduler *scheduler = self->runtime->schedulers, *outer = rouse_here;
+    rouse_scheduler *scheduler = self->runtime->group.schedulers, *outer = rouse_here;
     if (rouse_os_fiber_enter(&scheduler->loop)) return rouse_os_now_ns() + RETRY_NS;
     rouse_here = scheduler;
     int64_t until_ns = rouse_scheduler_turn(scheduler);
@@ -69,7 +70,7 @@ int rouse_guest_start_sized(struct uv_loop_s *loop, rouse_scope_fn body, rouse_v
         free(self);
         return status;
     }
-    self->runtime->schedulers->is_guest = true;
+    self->runtime->group.schedulers->is_guest = true;
     rouse_token_retain(token);
     return 0;
 }

@@ -11,7 +11,7 @@ static int run(rouse_task_fn fn, void *arg, const rouse_options *options,
     rouse_runtime *runtime;
     int status = rouse_runtime_start(&runtime, options, backend, fn, arg);
     if (status) return status;
-    rouse_here = runtime->schedulers;
+    rouse_here = runtime->group.schedulers;
     rouse_here->loop = *thread;
     rouse_scheduler_loop(rouse_here);
     rouse_here = NULL;

@@ -5,6 +5,7 @@
 
 #include "core/base/detail.h"
 #include "core/base/latch.h"
+#include "core/scope/child.h"
 #include "core/threads/handle.h"
 
 /* Its status goes to the runtime, not the root scope, so that rouse_run returns it untouched. */
@@ -22,18 +23,18 @@ static void on_finish(rouse_scheduler *scheduler, rouse_mail *mail) {
 }
 
 static void init_scheduler(rouse_runtime *runtime, size_t index, const rouse_options *options) {
-    rouse_scheduler *scheduler = &runtime->schedulers[index];
-    scheduler->runtime = runtime;
+    rouse_scheduler *scheduler = &runtime->group.schedulers[index];
+    scheduler->group = &runtime->group;
     scheduler->index = index;
     scheduler->virtual_clock = options->flags & ROUSE_VIRTUAL_CLOCK;
     scheduler->virtual_now_ns = rouse_os_now_ns();
     scheduler->shuffles = options->shuffle_seed;
     scheduler->random_state = options->shuffle_seed + index;
     scheduler->finish_mail.deliver = on_finish;
-    rouse_list_init(&scheduler->outposts);
+    rouse_list_init(&scheduler->remote_children);
     rouse_list_init(&scheduler->residents);
     rouse_os_mutex_init(&scheduler->mailbox.sleep_lock);
-    rouse_task_pool_init(scheduler, options->stack_size);
+    rouse_task_pool_init(scheduler, options->stack_size, rouse_child_run);
 }
 
 /* How a new thread tells the one that started it whether it can run tasks. */
@@ -70,9 +71,9 @@ static int start_thread(rouse_scheduler *scheduler) {
 }
 
 static int start_threads(rouse_runtime *runtime) {
-    const io_backend_type *type = runtime->schedulers[0].backend->type;
-    for (; runtime->started_count < runtime->thread_count; runtime->started_count++) {
-        rouse_scheduler *scheduler = &runtime->schedulers[runtime->started_count];
+    const io_backend_type *type = runtime->group.schedulers[0].backend->type;
+    for (; runtime->started_count < runtime->group.count; runtime->started_count++) {
+        rouse_scheduler *scheduler = &runtime->group.schedulers[runtime->started_count];
         int error = type->create(&scheduler->backend);
         if (!error) error = start_thread(scheduler);
         if (error) return rouse_fail_os(error, "starting scheduler %zu", scheduler->index);
@@ -84,8 +85,8 @@ static int start_threads(rouse_runtime *runtime) {
 static void deliver_last_mail(rouse_runtime *runtime) {
     for (bool found = true; found;) {
         found = false;
-        for (size_t index = 0; index < runtime->thread_count; index++) {
-            rouse_here = &runtime->schedulers[index];
+        for (size_t index = 0; index < runtime->group.count; index++) {
+            rouse_here = &runtime->group.schedulers[index];
             found |= rouse_mailbox_has_mail(&rouse_here->mailbox);
             rouse_mail_deliver_all(rouse_here);
         }
@@ -95,13 +96,14 @@ static void deliver_last_mail(rouse_runtime *runtime) {
 static void destroy(rouse_runtime *runtime) {
     rouse_scheduler *outer = rouse_here;
     for (size_t index = 1; index < runtime->started_count; index++)
-        rouse_mail_post(&runtime->schedulers[index], &runtime->schedulers[index].finish_mail);
+        rouse_mail_post(&runtime->group.schedulers[index],
+                        &runtime->group.schedulers[index].finish_mail);
     for (size_t index = 1; index < runtime->started_count; index++)
-        rouse_os_thread_join(&runtime->schedulers[index].thread);
-    rouse_services_end(&runtime->services);
+        rouse_os_thread_join(&runtime->group.schedulers[index].thread);
+    rouse_services_end(&runtime->group.services);
     deliver_last_mail(runtime);
-    for (size_t index = 0; index < runtime->thread_count; index++) {
-        rouse_scheduler *scheduler = rouse_here = &runtime->schedulers[index];
+    for (size_t index = 0; index < runtime->group.count; index++) {
+        rouse_scheduler *scheduler = rouse_here = &runtime->group.schedulers[index];
         rouse_residents_release_all(scheduler);
         rouse_mailbox_destroy(&scheduler->mailbox);
         if (scheduler->backend) scheduler->backend->type->destroy(scheduler->backend);
@@ -109,7 +111,7 @@ static void destroy(rouse_runtime *runtime) {
         rouse_scope_pool_free(scheduler);
     }
     rouse_here = outer;
-    free(runtime->schedulers);
+    free(runtime->group.schedulers);
     free(runtime);
 }
 
@@ -133,37 +135,41 @@ static rouse_runtime *create(const rouse_options *options) {
         free(schedulers);
         return NULL;
     }
-    runtime->schedulers = schedulers;
-    runtime->thread_count = options->threads;
+    runtime->group.schedulers = schedulers;
+    runtime->group.count = options->threads;
     runtime->started_count = 1;
-    rouse_services_init(&runtime->services);
-    runtime->virtual_idle = options->virtual_idle;
-    runtime->deadlock_alarm.mail.deliver = rouse_runtime_on_deadlock;
+    rouse_services_init(&runtime->group.services);
+    runtime->group.virtual_idle = options->virtual_idle;
+    runtime->group.deadlock_alarm.mail.deliver = rouse_runtime_on_deadlock;
     for (size_t index = 0; index < options->threads; index++)
         init_scheduler(runtime, index, options);
-    rouse_scope_init(&runtime->root, schedulers);
+    rouse_scope_init(&runtime->root, schedulers, SCOPE_ROOT);
     return runtime;
 }
 
 int rouse_runtime_start(rouse_runtime **runtime, const rouse_options *options, io_backend *first,
                         rouse_task_fn fn, void *arg) {
+    rouse_caller_set_finder(rouse_task_find_caller);
     rouse_runtime *created = watch_for_forks() ? create(options) : NULL;
     if (!created) {
         first->type->destroy(first);
         return rouse_fail(ROUSE_ENOMEM, "no memory for %zu schedulers", options->threads);
     }
-    created->schedulers[0].backend = first;
+    created->group.schedulers[0].backend = first;
     created->main = fn;
     created->main_arg = arg;
     rouse_task *task = NULL;
     int status = start_threads(created);
-    if (!status) status = rouse_task_create(created->schedulers, run_main, created, &task);
+    if (!status) status = rouse_task_create(created->group.schedulers, run_main, created, &task);
     if (status) {
         destroy(created);
         return status;
     }
     rouse_copy_text(task->name, sizeof task->name, "main");
-    rouse_task_start(task, &created->root);
+    rouse_scheduler *outer = rouse_here; /* a guest may be started from a task of another run */
+    rouse_here = created->group.schedulers;
+    rouse_child_start(task, &created->root);
+    rouse_here = outer;
     *runtime = created;
     return 0;
 }

@@ -2,27 +2,25 @@
 #ifndef ROUSE_CORE_RUN_RUNTIME_H
 #define ROUSE_CORE_RUN_RUNTIME_H
 
-#include "core/sched/service.h"
 #include "core/scope/scope.h"
 #include "rouse/run.h"
 
-struct rouse_runtime {
+typedef struct {
     rouse_scope root; /* on scheduler 0 */
     rouse_task_fn main;
     void *main_arg;
     int status;
     char detail[ROUSE_DETAIL_SIZE];
 
-    rouse_duration virtual_idle;
-    atomic_size_t stalled_count;
-    rouse_request deadlock_alarm; /* an outside thread can make two schedulers raise it at once */
     bool deadlocked;
-    rouse_services services;
 
     size_t started_count; /* the schedulers that have a thread, the caller's included */
-    size_t thread_count;
-    rouse_scheduler *schedulers;
-};
+    rouse_scheduler_group group;
+} rouse_runtime;
+
+static inline rouse_runtime *rouse_runtime_of(const rouse_scheduler *scheduler) {
+    return ROUSE_CONTAINER(scheduler->group, rouse_runtime, group);
+}
 
 /* Checks the caller's options, which may be NULL, and fills in the defaults but for `backend`. */
 int rouse_options_complete(rouse_options *complete, const rouse_options *given, size_t given_size);
@@ -38,7 +36,7 @@ int rouse_runtime_start(rouse_runtime **runtime, const rouse_options *options, i
 /* Frees a runtime whose scheduler 0 has finished, and returns its status with the detail. */
 int rouse_runtime_finish(rouse_runtime *runtime);
 
-/* Delivers `deadlock_alarm`. */
+/* Delivers the group's `deadlock_alarm`. */
 void rouse_runtime_on_deadlock(rouse_scheduler *scheduler, rouse_mail *mail);
 
 #endif

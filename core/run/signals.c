@@ -4,6 +4,7 @@
 
 #include "core/base/detail.h"
 #include "core/scope/scope.h"
+#include "core/scope/token.h"
 
 struct rouse_signal_watch {
     rouse_token *token;

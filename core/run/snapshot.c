@@ -9,11 +9,12 @@
 
 #define NONE SIZE_MAX
 
-/* The entries are parts, each in tree order: the root's, and one for each outpost. A part's first
-   entry is its head, which is not shown. A crossing marks where an outpost's part belongs. */
+/* The entries are parts, each in tree order: the root's, and one for each remote child. A part's
+   first entry is its head, which is not shown. A crossing marks where a remote child's part
+   belongs. */
 typedef struct {
     enum { ENTRY_NODE, ENTRY_HEAD, ENTRY_CROSSING } kind;
-    uintptr_t outpost; /* of a head or crossing; 0 for the root */
+    uintptr_t remote;  /* of a head or crossing; 0 for the root */
     size_t crossing;   /* of a head, while its part is being visited */
     size_t base_depth; /* likewise */
     size_t outer_head; /* likewise */
@@ -22,7 +23,7 @@ typedef struct {
 } entry;
 
 typedef struct {
-    uintptr_t outpost;
+    uintptr_t remote;
     size_t index;
 } head_index;
 
@@ -61,38 +62,41 @@ static void add_task(rouse_task *task, size_t depth, void *arg) {
 static bool add_scope(rouse_scope *scope, size_t depth, void *arg) {
     rouse_snapshot *snapshot = arg;
     if (!depth) {
-        add(snapshot, (entry){.kind = ENTRY_HEAD, .outpost = (uintptr_t)scope->outpost});
+        add(snapshot, (entry){.kind = ENTRY_HEAD, .remote = (uintptr_t)scope->remote});
         return true;
     }
     add(snapshot,
         (entry){.node = {.is_scope = true,
                          .depth = depth - 1,
                          .thread = scope->scheduler->index,
-                         .name = scope->is_shield ? "shield" : "scope",
+                         .name = scope->kind == SCOPE_SHIELD ? "shield" : "scope",
                          .remaining = rouse_time_left(scope->deadline_ns, snapshot->now_ns),
                          .cancelled = scope->cause != ROUSE_CAUSE_NONE}});
-    for (rouse_link *link = scope->outposts.next; link != &scope->outposts; link = link->next)
-        add(snapshot, (entry){.kind = ENTRY_CROSSING,
-                              .outpost = (uintptr_t)ROUSE_CONTAINER(link, rouse_outpost, at_home),
-                              .node.depth = depth});
+    for (rouse_link *link = scope->remote_children.next; link != &scope->remote_children;
+         link = link->next)
+        add(snapshot,
+            (entry){.kind = ENTRY_CROSSING,
+                    .remote = (uintptr_t)ROUSE_CONTAINER(link, rouse_remote_child, at_home),
+                    .node.depth = depth});
     return true;
 }
 
 static void add_thread(rouse_snapshot *snapshot, rouse_scheduler *scheduler) {
     static const rouse_tree_visitor copy = {add_scope, add_task};
-    if (scheduler->index == 0) rouse_tree_walk(&scheduler->runtime->root, &copy, snapshot);
-    const rouse_link *outposts = &scheduler->outposts;
-    for (rouse_link *link = outposts->next; link != outposts; link = link->next)
-        rouse_tree_walk(&ROUSE_CONTAINER(link, rouse_outpost, at_host)->scope, &copy, snapshot);
+    if (scheduler->index == 0) rouse_tree_walk(&rouse_runtime_of(scheduler)->root, &copy, snapshot);
+    const rouse_link *remote_children = &scheduler->remote_children;
+    for (rouse_link *link = remote_children->next; link != remote_children; link = link->next)
+        rouse_tree_walk(&ROUSE_CONTAINER(link, rouse_remote_child, at_host)->scope, &copy,
+                        snapshot);
 }
 
 static void pass_on(rouse_snapshot *snapshot, rouse_scheduler *scheduler) {
-    const rouse_runtime *runtime = scheduler->runtime;
+    const rouse_runtime *runtime = rouse_runtime_of(scheduler);
     add_thread(snapshot, scheduler);
-    if (runtime->thread_count == 1)
+    if (runtime->group.count == 1)
         snapshot->done(snapshot, snapshot->arg);
     else
-        rouse_mail_post(&runtime->schedulers[(scheduler->index + 1) % runtime->thread_count],
+        rouse_mail_post(&runtime->group.schedulers[(scheduler->index + 1) % runtime->group.count],
                         &snapshot->mail);
 }
 
@@ -124,13 +128,13 @@ void rouse_snapshot_abandon(rouse_snapshot *snapshot) {
 
 static int compare_heads(const void *left, const void *right) {
     const head_index *one = left, *other = right;
-    return (one->outpost > other->outpost) - (one->outpost < other->outpost);
+    return (one->remote > other->remote) - (one->remote < other->remote);
 }
 
 /* Each head is given out once: threads are copied at different moments, so an address may have
    been reused in between. */
-static size_t claim_head(const rouse_snapshot *snapshot, head_index *heads, uintptr_t outpost) {
-    head_index key = {.outpost = outpost};
+static size_t claim_head(const rouse_snapshot *snapshot, head_index *heads, uintptr_t remote) {
+    head_index key = {.remote = remote};
     head_index *found = bsearch(&key, heads, snapshot->head_count, sizeof key, compare_heads);
     if (!found) return NONE;
     size_t index = found->index;
@@ -158,7 +162,7 @@ static void visit_parts(rouse_snapshot *snapshot, head_index *heads, rouse_node_
             visit(&node, arg);
             continue;
         }
-        size_t inner = claim_head(snapshot, heads, current->outpost);
+        size_t inner = claim_head(snapshot, heads, current->remote);
         if (inner == NONE) continue;
         entries[inner].crossing = index;
         entries[inner].base_depth = node.depth;
@@ -172,7 +176,7 @@ bool rouse_snapshot_visit(rouse_snapshot *snapshot, rouse_node_fn visit, void *a
     if (!heads) return false;
     for (size_t index = 0, found = 0; index < snapshot->count; index++)
         if (snapshot->entries[index].kind == ENTRY_HEAD)
-            heads[found++] = (head_index){snapshot->entries[index].outpost, index};
+            heads[found++] = (head_index){snapshot->entries[index].remote, index};
     qsort(heads, snapshot->head_count, sizeof *heads, compare_heads);
     visit_parts(snapshot, heads, visit, arg);
     free(heads);

@@ -1,6 +1,6 @@
 #include "core/sched/mail.h"
 
-#include "core/run/runtime.h"
+#include "core/sched/scheduler.h"
 
 static rouse_mail *mail_in(uintptr_t posted) {
     return posted > MAILBOX_STALLED ? (rouse_mail *)posted : NULL;
@@ -12,15 +12,16 @@ static bool push(rouse_mailbox *mailbox, uintptr_t *posted, rouse_mail *mail) {
     return atomic_compare_exchange_weak(&mailbox->posted, posted, (uintptr_t)mail);
 }
 
-/* The lock keeps the receiver, which may see the mail at once, from counting itself as stalled
-   again or from freeing its back end before this is done with both. */
+/* The receiver may see the mail as soon as it is pushed, before this has corrected the count of
+   stalled schedulers and woken the back end. The lock keeps it from stalling again, or from
+   finishing and freeing its back end, until both are done. */
 static void post_to_sleeper(rouse_scheduler *scheduler, rouse_mail *mail) {
     rouse_mailbox *mailbox = &scheduler->mailbox;
     rouse_os_mutex_lock(&mailbox->sleep_lock);
     uintptr_t posted = MAILBOX_ASLEEP;
     while (!push(mailbox, &posted, mail)) {
     }
-    if (posted == MAILBOX_STALLED) atomic_fetch_sub(&scheduler->runtime->stalled_count, 1);
+    if (posted == MAILBOX_STALLED) atomic_fetch_sub(&scheduler->group->stalled_count, 1);
     if (posted == MAILBOX_ASLEEP || posted == MAILBOX_STALLED)
         scheduler->backend->type->wake(scheduler->backend);
     rouse_os_mutex_unlock(&mailbox->sleep_lock);
@@ -45,9 +46,10 @@ static void take_posted(rouse_mailbox *mailbox) {
     }
 }
 
-/* What is taken stays in the mailbox, so that the order holds even if a delivery leads back here.
- */
+/* A delivery may itself read the mail. So the messages that were taken wait in the mailbox, not in
+   a local list, and the inner call goes on with them in the right order. */
 void rouse_mail_deliver_all(rouse_scheduler *scheduler) {
+    ROUSE_ASSERT_OWN_THREAD(scheduler);
     rouse_mailbox *mailbox = &scheduler->mailbox;
     for (;;) {
         if (!mailbox->taken) take_posted(mailbox);
@@ -58,20 +60,21 @@ void rouse_mail_deliver_all(rouse_scheduler *scheduler) {
     }
 }
 
-/* A sender is never stalled itself, so the count is complete only when no mail is on its way. */
+/* A scheduler that is sending mail is not stalled, and it takes its receiver off the count before
+   it can stall itself. So the count reaches the number of schedulers only in a true deadlock. */
 bool rouse_mailbox_sleep(rouse_scheduler *scheduler, bool stalls) {
     rouse_mailbox *mailbox = &scheduler->mailbox;
-    rouse_runtime *runtime = scheduler->runtime;
+    rouse_scheduler_group *group = scheduler->group;
     uintptr_t posted = atomic_load(&mailbox->posted);
     uintptr_t wanted = stalls ? MAILBOX_STALLED : MAILBOX_ASLEEP;
     if (posted == wanted || posted == MAILBOX_STALLED) return true;
     if (mail_in(posted)) return false;
     rouse_os_mutex_lock(&mailbox->sleep_lock);
     bool sleeps = atomic_compare_exchange_strong(&mailbox->posted, &posted, wanted);
-    bool deadlock = sleeps && stalls &&
-                    atomic_fetch_add(&runtime->stalled_count, 1) + 1 == runtime->thread_count;
+    bool deadlock =
+        sleeps && stalls && atomic_fetch_add(&group->stalled_count, 1) + 1 == group->count;
     rouse_os_mutex_unlock(&mailbox->sleep_lock);
-    if (deadlock) rouse_request_post(&runtime->schedulers[0], &runtime->deadlock_alarm, 1);
+    if (deadlock) rouse_request_post(&group->schedulers[0], &group->deadlock_alarm, 1);
     return sleeps;
 }
 

@@ -1,15 +1,15 @@
 /* The loop: collect I/O, read mail, fire timers, run tasks, and decide how long to block. */
 #include "core/sched/scheduler.h"
 
-#include "core/run/runtime.h"
 #include "core/sched/shuffle.h"
+#include "rouse/threads.h"
 
 enum {
     CREDIT_PER_TURN = 128,
     STACKS_KEPT = 256,
     STACKS_TRIMMED_PER_TURN = 32,
     SPIN_NS = 20000,
-    SPIN_HOLIDAY = 16,
+    SPINS_SKIPPED_AFTER_A_MISS = 16,
 };
 
 ROUSE_HOT_THREAD_LOCAL rouse_scheduler *rouse_here;
@@ -19,7 +19,8 @@ static void wake_finished_io(rouse_scheduler *scheduler) {
         rouse_wake(ROUSE_CONTAINER(link, io_operation, link)->owner, 0);
 }
 
-/* With no credit each task comes back to the loop, so those that it wakes wait for a new draw. */
+/* Tasks normally switch straight to one another, in the order of the queue. Here they get no credit
+   for that, so each returns to the loop, and the tasks that it woke join the next shuffle. */
 static void run_shuffled(rouse_scheduler *scheduler) {
     rouse_task *task = rouse_shuffle(scheduler->first_ready, &scheduler->random_state);
     scheduler->first_ready = NULL;
@@ -53,8 +54,7 @@ static int64_t advance_virtual_clock(rouse_scheduler *scheduler, int64_t next_ns
     if (scheduler->external_waits) {
         int64_t now_ns = rouse_os_now_ns();
         if (!scheduler->idle_since_ns) scheduler->idle_since_ns = now_ns;
-        int64_t jump_ns =
-            rouse_add_time(scheduler->idle_since_ns, scheduler->runtime->virtual_idle);
+        int64_t jump_ns = rouse_add_time(scheduler->idle_since_ns, scheduler->group->virtual_idle);
         if (now_ns < jump_ns) return jump_ns;
     }
     scheduler->virtual_now_ns = next_ns;
@@ -65,7 +65,7 @@ static int64_t advance_virtual_clock(rouse_scheduler *scheduler, int64_t next_ns
    about as long as that takes, and is given up for a while where it does not pay. */
 static bool spin_for_mail(rouse_scheduler *scheduler) {
     scheduler->expects_mail = false;
-    if (scheduler->spin_holiday && scheduler->spin_holiday--) return false;
+    if (scheduler->spins_to_skip && scheduler->spins_to_skip--) return false;
     for (int64_t end_ns = 0;;) {
         for (int look = 0; look < 256; look++)
             if (rouse_mailbox_has_mail(&scheduler->mailbox)) return true;
@@ -73,7 +73,7 @@ static bool spin_for_mail(rouse_scheduler *scheduler) {
         if (!end_ns) end_ns = now_ns + SPIN_NS;
         if (now_ns > end_ns) break;
     }
-    scheduler->spin_holiday = SPIN_HOLIDAY;
+    scheduler->spins_to_skip = SPINS_SKIPPED_AFTER_A_MISS;
     return false;
 }
 
@@ -91,6 +91,8 @@ static int64_t plan_idle_time(rouse_scheduler *scheduler) {
 }
 
 int64_t rouse_scheduler_turn(rouse_scheduler *scheduler) {
+    ROUSE_ASSERT_OWN_THREAD(scheduler);
+    assert(!scheduler->current);
     wake_finished_io(scheduler);
     rouse_scheduler_read_mail(scheduler);
     if (scheduler->timers.earliest)
@@ -108,4 +110,12 @@ void rouse_scheduler_loop(rouse_scheduler *scheduler) {
         scheduler->poll_due = false;
         scheduler->backend->type->wait(scheduler->backend, until_ns);
     }
+}
+
+size_t rouse_thread_index(void) {
+    return rouse_here ? rouse_here->index : 0;
+}
+
+size_t rouse_thread_count(void) {
+    return rouse_here ? rouse_here->group->count : 0;
 }

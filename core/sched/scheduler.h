@@ -1,20 +1,34 @@
-/* A scheduler: one thread's tasks, timers and back end. Others touch only its mailbox and load. */
+/* A scheduler: one thread's tasks, timers and back end. Other threads touch only its mailbox and
+ * its counts of tasks. */
 #ifndef ROUSE_CORE_SCHED_SCHEDULER_H
 #define ROUSE_CORE_SCHED_SCHEDULER_H
 
+#include <assert.h>
+
+#include "core/sched/service.h"
 #include "core/sched/timer.h"
-#include "core/scope/wait.h"
+#include "core/sched/waiter.h"
 #include "platform/backend.h"
 #include "platform/fiber.h"
 #include "rouse/scope.h"
 
-typedef struct rouse_runtime rouse_runtime;
+/* The schedulers of one run, and what they share. */
+typedef struct {
+    rouse_scheduler *schedulers;
+    size_t count;
+    rouse_duration virtual_idle;
+    rouse_services services;
+    atomic_size_t stalled_count; /* schedulers that only mail could wake */
+    /* Goes to scheduler 0 when all have stalled. It is a request and not plain mail because a post
+       from outside the run can make two schedulers find that at the same time. */
+    rouse_request deadlock_alarm;
+} rouse_scheduler_group;
 
 struct rouse_scheduler {
     rouse_task *current; /* NULL while the loop itself runs */
     rouse_task *first_ready, *last_ready;
     int calls_since_switch;
-    int credit; /* the calls and switches left before the loop has its turn */
+    int credit; /* the calls and switches that tasks may still make before the loop runs again */
     rouse_timers timers;
     os_fiber loop;
 
@@ -35,17 +49,17 @@ struct rouse_scheduler {
     rouse_task *spare_tasks;
     size_t spare_task_count, mapped_task_count;
     rouse_scope *spare_scopes;
-    uint64_t outer_cancels; /* cancels that came down to a scope that was cancelled already */
-    rouse_link outposts;
+    uint64_t outer_cancels;     /* cancels that came down to a scope that was cancelled already */
+    rouse_link remote_children; /* of scopes on other threads, which run here */
     rouse_link residents;
     atomic_size_t task_count;     /* written by this thread alone */
     atomic_size_t arriving_count; /* tasks on their way from other threads */
 
-    rouse_runtime *runtime;
+    rouse_scheduler_group *group;
     size_t index;
     bool finished;
     bool expects_mail; /* it has just written to another thread, which may well answer */
-    int spin_holiday;  /* chances to spin that it will pass up, since the last spin was in vain */
+    int spins_to_skip; /* the last spin for mail was in vain, so the next few are left out */
     os_thread thread;
     void (*before_thread_exit)(void); /* or NULL; only on a thread that the run started */
     rouse_mail finish_mail;
@@ -54,6 +68,10 @@ struct rouse_scheduler {
 
 /* The scheduler whose turn this thread is in, or NULL. */
 extern ROUSE_HOT_THREAD_LOCAL rouse_scheduler *rouse_here;
+
+/* Tasks, scopes, timers and handles have no locks, because only their own thread changes them. A
+   build without NDEBUG checks that at each way in. */
+#define ROUSE_ASSERT_OWN_THREAD(scheduler) assert((scheduler) == rouse_here)
 
 static inline rouse_task *rouse_current_task(void) {
     return rouse_here ? rouse_here->current : NULL;

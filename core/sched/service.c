@@ -1,6 +1,6 @@
 #include "core/sched/service.h"
 
-#include "core/run/runtime.h"
+#include "core/sched/scheduler.h"
 
 void rouse_services_init(rouse_services *services) {
     rouse_os_mutex_init(&services->lock);
@@ -16,7 +16,7 @@ void rouse_services_end(rouse_services *services) {
 }
 
 rouse_service *rouse_service_get(const rouse_service_type *type) {
-    rouse_services *services = &rouse_here->runtime->services;
+    rouse_services *services = &rouse_here->group->services;
     rouse_os_mutex_lock(&services->lock);
     rouse_service *service = services->first;
     while (service && service->type != type)

@@ -1,52 +1,11 @@
 #include "core/sched/task.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "core/base/detail.h"
-#include "core/scope/remote_child.h"
 
-static void count_tasks(rouse_scheduler *scheduler, size_t change) {
-    size_t count = atomic_load_explicit(&scheduler->task_count, memory_order_relaxed);
-    atomic_store_explicit(&scheduler->task_count, count + change, memory_order_relaxed);
-}
-
-void rouse_task_require_scope(const rouse_task *task, const rouse_scope *expected,
-                              const char *what) {
-    if (!rouse_here) {
-        fprintf(stderr, "rouse: %s returned in the child of a fork, which must exit or exec.\n",
-                what);
-        fflush(stderr);
-        abort();
-    }
-    if (task->scope == expected) return;
-    fprintf(stderr,
-            "rouse: %s returned with a scope still open (in task \"%s\"). The scope's children may "
-            "be using its locals. Call rouse_scope_close on every path, or use rouse_scope_run.\n",
-            what, task->name);
-    fflush(stderr);
-    abort();
-}
-
-static os_fiber *run_task(os_fiber *fiber) {
-    rouse_task *task = ROUSE_CONTAINER(fiber, rouse_task, fiber);
-    int status = task->fn(task->arg);
-    rouse_task_require_scope(task, task->home, "a task");
-    if (status) rouse_scope_take_status(task->home, task, status);
-    rouse_list_remove(&task->sibling);
-    rouse_scheduler *scheduler = task->scheduler;
-    count_tasks(scheduler, (size_t)-1);
-    rouse_scope_child_ended(task->home);
-    /* Only this thread takes from the pool, so the stack is safe there until the switch. */
-    task->next = scheduler->spare_tasks;
-    scheduler->spare_tasks = task;
-    scheduler->spare_task_count++;
-    return rouse_task_choose_next(scheduler);
-}
-
-void rouse_task_pool_init(rouse_scheduler *scheduler, size_t stack_size) {
-    scheduler->stacks = (os_fiber_kind){
-        .stack_size = stack_size, .record_size = sizeof(rouse_task), .job = run_task};
+void rouse_task_pool_init(rouse_scheduler *scheduler, size_t stack_size,
+                          os_fiber *(*job)(os_fiber *fiber)) {
+    scheduler->stacks =
+        (os_fiber_kind){.stack_size = stack_size, .record_size = sizeof(rouse_task), .job = job};
 }
 
 static rouse_task *take_spare(rouse_scheduler *scheduler) {
@@ -68,20 +27,11 @@ int rouse_task_create(rouse_scheduler *scheduler, rouse_task_fn fn, void *arg, r
         scheduler->mapped_task_count++;
         *task = ROUSE_CONTAINER(fiber, rouse_task, fiber);
     }
-    (*task)->life++;
+    (*task)->generation++;
     (*task)->fn = fn;
     (*task)->arg = arg;
     (*task)->name[0] = (*task)->detail[0] = '\0';
     return 0;
-}
-
-void rouse_task_start(rouse_task *task, rouse_scope *scope) {
-    task->scheduler = scope->scheduler;
-    task->home = task->scope = scope;
-    rouse_list_append(&scope->children, &task->sibling);
-    scope->child_count++;
-    count_tasks(task->scheduler, 1);
-    rouse_task_make_ready(task->scheduler, task);
 }
 
 bool rouse_task_pool_trim(rouse_scheduler *scheduler, size_t keep, size_t most) {
@@ -92,14 +42,17 @@ bool rouse_task_pool_trim(rouse_scheduler *scheduler, size_t keep, size_t most) 
     return scheduler->spare_task_count > keep;
 }
 
-void rouse_task_set_name(const char *name) {
-    rouse_task *task = rouse_current_task();
-    if (!task) return;
-    rouse_copy_text(task->name, sizeof task->name, name);
-    if (rouse_scope_is_outpost(task->home)) rouse_outpost_rename(task->home->outpost, task->name);
-}
-
 const char *rouse_task_name(void) {
     rouse_task *task = rouse_current_task();
     return task ? task->name : "";
+}
+
+rouse_caller rouse_task_find_caller(void) {
+    rouse_task *task = rouse_current_task();
+    if (!task) return (rouse_caller){0};
+    return (rouse_caller){.name = task->name,
+                          .detail = task->detail,
+                          .scope = task->scope,
+                          .random_state = &task->scheduler->random_state,
+                          .has_virtual_clock = task->scheduler->virtual_clock};
 }

@@ -2,6 +2,7 @@
 #ifndef ROUSE_CORE_SCHED_TASK_H
 #define ROUSE_CORE_SCHED_TASK_H
 
+#include "core/base/caller.h"
 #include "core/sched/scheduler.h"
 #include "rouse/status.h"
 
@@ -16,27 +17,32 @@ struct rouse_task {
     rouse_link sibling;
     rouse_task_fn fn;
     void *arg;
-    uint64_t life;   /* how many tasks have had this record */
-    rouse_mail mail; /* carries it to its scope's thread */
+    uint64_t generation; /* how many tasks have had this record, which is pooled */
+    rouse_mail mail;     /* carries it to its scope's thread */
     char name[ROUSE_NAME_SIZE];
     char detail[ROUSE_DETAIL_SIZE];
 };
 
-void rouse_task_pool_init(rouse_scheduler *scheduler, size_t stack_size);
+/* `job` is what each task runs. It returns the fiber to switch to once the task has ended. */
+void rouse_task_pool_init(rouse_scheduler *scheduler, size_t stack_size,
+                          os_fiber *(*job)(os_fiber *fiber));
+
+/* For rouse_caller_set_finder. */
+rouse_caller rouse_task_find_caller(void);
 
 /* Makes a task that belongs to no scope yet. It fails with a detail. */
 int rouse_task_create(rouse_scheduler *scheduler, rouse_task_fn fn, void *arg, rouse_task **task);
 
-/* Makes the task a child of `scope`, on this thread, and ready to run. */
-void rouse_task_start(rouse_task *task, rouse_scope *scope);
-
 /* Unmaps up to `most` pooled stacks, keeping `keep`. True if there are more. */
 bool rouse_task_pool_trim(rouse_scheduler *scheduler, size_t keep, size_t most);
 
-/* Aborts if the function `what`, which has just returned, left a scope open inside `expected`, or
-   returned in the child of a fork. */
-void rouse_task_require_scope(const rouse_task *task, const rouse_scope *expected,
-                              const char *what);
+/* Puts the task that has just ended in the pool. It is still running on its stack, which is safe
+   because only this thread takes from the pool, and not before the task has switched away. */
+static inline void rouse_task_recycle(rouse_scheduler *scheduler, rouse_task *task) {
+    task->next = scheduler->spare_tasks;
+    scheduler->spare_tasks = task;
+    scheduler->spare_task_count++;
+}
 
 static inline void rouse_task_make_ready(rouse_scheduler *scheduler, rouse_task *task) {
     task->next = NULL;
@@ -83,6 +89,7 @@ static inline os_fiber *rouse_task_choose_next(rouse_scheduler *scheduler) {
 }
 
 static inline void rouse_task_suspend(rouse_scheduler *scheduler) {
+    ROUSE_ASSERT_OWN_THREAD(scheduler);
     os_fiber *running = &scheduler->current->fiber, *next = rouse_task_choose_next(scheduler);
     if (next != running) rouse_os_fiber_switch(running, next);
 }

@@ -37,8 +37,9 @@ static rouse_timer *meld_siblings(rouse_timer *first) {
     return heap;
 }
 
-/* Timeouts of one length come in the order of their ends. Each then hangs from the one before, and
-   any of such a chain leaves in constant time. */
+/* A server gives every read the same timeout, so each new timer is due after the one armed before
+   it. It is then made that one's child, and a timer in such a chain is disarmed in constant time.
+ */
 void rouse_timer_arm(rouse_timers *timers, rouse_timer *timer, int64_t due_ns) {
     if (due_ns == ROUSE_NEVER_NS) return;
     timer->due_ns = due_ns;

@@ -7,6 +7,17 @@
 #include <stdint.h>
 
 #include "platform/clock.h"
+#include "rouse/clock.h"
+
+/* `instant_ns + duration`, saturating. The instant is not negative. */
+static inline int64_t rouse_add_time(int64_t instant_ns, rouse_duration duration) {
+    return duration > ROUSE_NEVER_NS - instant_ns ? ROUSE_NEVER_NS : instant_ns + duration;
+}
+
+static inline rouse_duration rouse_time_left(int64_t deadline_ns, int64_t now_ns) {
+    if (deadline_ns == ROUSE_NEVER_NS) return INT64_MAX;
+    return deadline_ns > now_ns ? deadline_ns - now_ns : 0;
+}
 
 typedef struct rouse_timer {
     int64_t due_ns;

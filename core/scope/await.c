@@ -2,6 +2,7 @@
 
 #include "core/base/detail.h"
 #include "core/sched/scheduler.h"
+#include "core/scope/wait.h"
 #include "platform/compiler.h"
 
 struct rouse_completion {
@@ -10,7 +11,8 @@ struct rouse_completion {
     void *arg;
 };
 
-/* Whichever task happens to cancel, the hook must not park it or change its detail. */
+/* The user's hook runs inside the call of whichever task cancels the scope. It is run as if outside
+   a task, so that it can neither park that task nor change its error detail. */
 static bool call_withdraw(rouse_waiter *waiter) {
     rouse_completion *completion = ROUSE_CONTAINER(waiter, rouse_completion, waiter);
     rouse_task *canceller = rouse_here->current;

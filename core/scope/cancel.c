@@ -1,5 +1,8 @@
 /* Pushing cancels and deadlines down one thread's part of the tree. */
+#include "core/scope/cancel.h"
 #include "core/scope/remote_child.h"
+#include "core/scope/stop.h"
+#include "core/scope/token.h"
 #include "core/scope/tree.h"
 
 static void interrupt_if_inside(rouse_task *task, const rouse_scope *scope) {
@@ -14,18 +17,19 @@ static void interrupt_child(rouse_task *task, size_t depth, void *arg) {
 static bool cancel_one(rouse_scope *scope, size_t depth, void *cause) {
     rouse_scheduler *scheduler = scope->scheduler;
     if (scope->cause && depth) scheduler->outer_cancels++;
-    if (scope->cause || (depth && scope->is_shield)) return false;
+    if (scope->cause || (depth && scope->kind == SCOPE_SHIELD)) return false;
     scope->cause = depth ? ROUSE_CAUSE_PARENT : *(rouse_cause *)cause;
     if (scope->token) scheduler->token_watchers--;
     rouse_timer_disarm(&scheduler->timers, &scope->timer);
     if (scope->straggler_hook) rouse_scope_await_stragglers(scope);
-    rouse_outposts_order(scope, OUTPOST_CANCEL);
+    rouse_remote_children_notify(scope, NEWS_CANCEL);
     if (scope->owner) interrupt_if_inside(scope->owner, scope);
     return true;
 }
 
 void rouse_scope_cancel_here(rouse_scope *scope, rouse_cause cause) {
     static const rouse_tree_visitor cancel = {cancel_one, interrupt_child};
+    ROUSE_ASSERT_OWN_THREAD(scope->scheduler);
     rouse_tree_walk(scope, &cancel, &cause);
 }
 
@@ -48,18 +52,19 @@ void rouse_scope_arm(rouse_scope *scope, int64_t now_ns) {
 
 static bool inherit_deadline(rouse_scope *scope, size_t depth, void *arg) {
     (void)depth, (void)arg;
-    const rouse_scope *governor = rouse_scope_governor(scope);
+    const rouse_scope *parent = rouse_scope_unshielded_parent(scope);
     int64_t deadline_ns = scope->own_deadline_ns;
-    if (governor && governor->deadline_ns < deadline_ns) deadline_ns = governor->deadline_ns;
+    if (parent && parent->deadline_ns < deadline_ns) deadline_ns = parent->deadline_ns;
     if (deadline_ns == scope->deadline_ns) return false;
     scope->deadline_ns = deadline_ns;
-    rouse_outposts_order(scope, OUTPOST_DEADLINE);
+    rouse_remote_children_notify(scope, NEWS_DEADLINE);
     return true;
 }
 
 void rouse_scope_set_deadline_here(rouse_scope *scope, int64_t deadline_ns) {
     static const rouse_tree_visitor inherit = {inherit_deadline, NULL};
-    if (scope->cause || (scope->is_shield && deadline_ns == ROUSE_NEVER_NS)) return;
+    ROUSE_ASSERT_OWN_THREAD(scope->scheduler);
+    if (scope->cause || (scope->kind == SCOPE_SHIELD && deadline_ns == ROUSE_NEVER_NS)) return;
     int64_t grace_end_ns = atomic_load_explicit(&scope->grace_end_ns, memory_order_relaxed);
     scope->own_deadline_ns = deadline_ns < grace_end_ns ? deadline_ns : grace_end_ns;
     rouse_tree_walk(scope, &inherit, NULL);
@@ -69,7 +74,8 @@ void rouse_scope_set_deadline_here(rouse_scope *scope, int64_t deadline_ns) {
 
 void rouse_scope_notice_time(rouse_scope *scope, int64_t now_ns) {
     if (scope->cause || scope->deadline_ns > now_ns) return;
-    for (rouse_scope *outer; (outer = rouse_scope_governor(scope)) && outer->deadline_ns <= now_ns;)
+    for (rouse_scope *outer;
+         (outer = rouse_scope_unshielded_parent(scope)) && outer->deadline_ns <= now_ns;)
         scope = outer;
     expire(scope);
 }
@@ -81,19 +87,27 @@ bool rouse_scope_catch_up(rouse_scope *scope) {
     return scope->cause != ROUSE_CAUSE_NONE;
 }
 
-/* Above a marked scope there is more to mark only if a cancel has since come down to it. Stopping
-   there otherwise keeps a deep unwinding linear. */
+/* When 10,000 nested scopes unwind, each of their calls comes here, and walking to the top every
+   time would be quadratic. So the walk stops at a scope that an earlier walk has marked, unless a
+   cancel from further out has arrived since, which gives the walk more scopes to mark. */
 void rouse_scope_mark_cut_short(rouse_scope *scope) {
     uint64_t now = scope->scheduler->outer_cancels;
-    for (; scope && scope->cause; scope = rouse_scope_governor(scope)) {
+    for (; scope && scope->cause; scope = rouse_scope_unshielded_parent(scope)) {
         if (scope->cut_short && scope->marked_at == now) return;
         scope->cut_short = true;
         scope->marked_at = now;
-        if (scope->is_race) return; /* its close decides */
+        if (scope->kind == SCOPE_RACE) return; /* losers of a race are not the caller's work */
     }
 }
 
 bool rouse_is_cancelled(void) {
     rouse_task *task = rouse_current_task();
     return task && rouse_scope_catch_up(task->scope);
+}
+
+rouse_duration rouse_remaining(void) {
+    rouse_task *task = rouse_current_task();
+    if (!task) return INT64_MAX;
+    rouse_scheduler_read_mail(task->scheduler);
+    return rouse_time_left(task->scope->deadline_ns, rouse_scheduler_now_ns(task->scheduler));
 }

@@ -4,7 +4,9 @@
 
 #include "core/base/callout.h"
 #include "core/base/detail.h"
+#include "core/scope/cleanup.h"
 #include "core/scope/scope.h"
+#include "core/scope/verdict.h"
 
 struct rouse_deferred {
     rouse_deferred *earlier;

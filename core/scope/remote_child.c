@@ -3,54 +3,61 @@
 #include <stdlib.h>
 
 #include "core/base/detail.h"
+#include "core/scope/cancel.h"
+#include "core/scope/child.h"
+#include "core/scope/request.h"
+#include "core/scope/stop.h"
+#include "core/scope/verdict.h"
 
-static void release(rouse_outpost *outpost) {
-    if (atomic_fetch_sub(&outpost->references, 1) != 1) return;
-    rouse_os_mutex_destroy(&outpost->name_lock);
-    free(outpost);
+static void release(rouse_remote_child *remote) {
+    if (atomic_fetch_sub(&remote->references, 1) != 1) return;
+    rouse_os_mutex_destroy(&remote->name_lock);
+    free(remote);
 }
 
-static void obey(rouse_outpost *outpost, unsigned orders) {
-    rouse_scope *scope = &outpost->scope;
-    if (orders & OUTPOST_CANCEL) rouse_scope_cancel_here(scope, ROUSE_CAUSE_PARENT);
+static void apply_news(rouse_remote_child *remote, unsigned news) {
+    rouse_scope *scope = &remote->scope;
+    if (news & NEWS_CANCEL) rouse_scope_cancel_here(scope, ROUSE_CAUSE_PARENT);
     /* With a timer of its own, the deadline holds even while the home thread is busy. */
-    if (orders & OUTPOST_DEADLINE)
-        rouse_scope_set_deadline_here(scope, atomic_load(&outpost->ordered_deadline_ns));
-    if (orders & OUTPOST_STOP) rouse_scope_spread_stop(scope);
+    if (news & NEWS_DEADLINE)
+        rouse_scope_set_deadline_here(scope, atomic_load(&remote->home_deadline_ns));
+    if (news & NEWS_STOP) rouse_scope_spread_stop(scope);
 }
 
-static void on_orders(rouse_scheduler *host, rouse_mail *mail) {
+static void on_news(rouse_scheduler *host, rouse_mail *mail) {
     (void)host;
-    rouse_outpost *outpost = ROUSE_CONTAINER(mail, rouse_outpost, orders.mail);
-    unsigned orders = rouse_request_take(&outpost->orders);
-    if (!outpost->ended) obey(outpost, orders);
-    release(outpost);
+    rouse_remote_child *remote = ROUSE_CONTAINER(mail, rouse_remote_child, news.mail);
+    unsigned news = rouse_request_take(&remote->news);
+    if (!remote->ended) apply_news(remote, news);
+    release(remote);
 }
 
-void rouse_outposts_order(rouse_scope *home, unsigned order) {
-    for (rouse_link *link = home->outposts.next; link != &home->outposts; link = link->next) {
-        rouse_outpost *outpost = ROUSE_CONTAINER(link, rouse_outpost, at_home);
-        atomic_store(&outpost->ordered_deadline_ns, home->deadline_ns);
-        if (atomic_fetch_or(&outpost->orders.bits, order)) continue;
-        atomic_fetch_add(&outpost->references, 1);
-        rouse_mail_post(outpost->scope.scheduler, &outpost->orders.mail);
+void rouse_remote_children_notify(rouse_scope *home, unsigned news) {
+    ROUSE_ASSERT_OWN_THREAD(home->scheduler);
+    for (rouse_link *link = home->remote_children.next; link != &home->remote_children;
+         link = link->next) {
+        rouse_remote_child *remote = ROUSE_CONTAINER(link, rouse_remote_child, at_home);
+        atomic_store(&remote->home_deadline_ns, home->deadline_ns);
+        if (atomic_fetch_or(&remote->news.bits, news)) continue;
+        atomic_fetch_add(&remote->references, 1);
+        rouse_mail_post(remote->scope.scheduler, &remote->news.mail);
     }
 }
 
 static void arrive_at_host(rouse_scheduler *host, rouse_mail *mail) {
-    rouse_outpost *outpost = ROUSE_CONTAINER(mail, rouse_outpost, journey);
-    rouse_scope *scope = &outpost->scope;
-    rouse_list_append(&host->outposts, &outpost->at_host);
+    rouse_remote_child *remote = ROUSE_CONTAINER(mail, rouse_remote_child, trip);
+    rouse_scope *scope = &remote->scope;
+    rouse_list_append(&host->remote_children, &remote->at_host);
     if (!scope->cause) rouse_scope_arm(scope, rouse_scheduler_now_ns(host));
-    rouse_task_start(outpost->task, scope);
+    rouse_child_start(remote->task, scope);
     atomic_fetch_sub(&host->arriving_count, 1);
 }
 
 static void leave_home(rouse_scheduler *scheduler, rouse_mail *mail) {
     (void)scheduler;
-    rouse_outpost *outpost = ROUSE_CONTAINER(mail, rouse_outpost, journey);
-    rouse_scope *home = outpost->home, *scope = &outpost->scope;
-    rouse_list_append(&home->outposts, &outpost->at_home);
+    rouse_remote_child *remote = ROUSE_CONTAINER(mail, rouse_remote_child, trip);
+    rouse_scope *home = remote->home, *scope = &remote->scope;
+    rouse_list_append(&home->remote_children, &remote->at_home);
     home->child_count++;
     scope->cause = home->cause ? ROUSE_CAUSE_PARENT : ROUSE_CAUSE_NONE;
     scope->stopping = home->stopping;
@@ -59,79 +66,85 @@ static void leave_home(rouse_scheduler *scheduler, rouse_mail *mail) {
     rouse_mail_post(scope->scheduler, mail);
 }
 
-int rouse_outpost_spawn(rouse_scope *home, rouse_scheduler *host, rouse_task_fn fn, void *arg) {
-    rouse_outpost *outpost = calloc(1, sizeof *outpost);
-    if (!outpost) return rouse_fail(ROUSE_ENOMEM, "rouse_spawn_on: no memory for a task");
-    int status = rouse_task_create(rouse_here, fn, arg, &outpost->task);
+int rouse_remote_child_spawn(rouse_scope *home, rouse_scheduler *host, const char *name,
+                             rouse_task_fn fn, void *arg) {
+    rouse_remote_child *remote = calloc(1, sizeof *remote);
+    if (!remote) return rouse_fail(ROUSE_ENOMEM, "rouse_spawn_on: no memory for a task");
+    int status = rouse_task_create(rouse_here, fn, arg, &remote->task);
     if (status) {
-        free(outpost);
+        free(remote);
         return status;
     }
-    rouse_scope_init(&outpost->scope, host);
-    outpost->scope.outpost = outpost;
-    outpost->home = home;
-    outpost->orders.mail.deliver = on_orders;
-    atomic_init(&outpost->references, 1);
-    rouse_os_mutex_init(&outpost->name_lock);
+    rouse_copy_text(remote->task->name, sizeof remote->task->name, name);
+    rouse_copy_text(remote->name, sizeof remote->name, name);
+    rouse_scope_init(&remote->scope, host, SCOPE_REMOTE);
+    remote->scope.remote = remote;
+    remote->home = home;
+    remote->news.mail.deliver = on_news;
+    atomic_init(&remote->references, 1);
+    rouse_os_mutex_init(&remote->name_lock);
     atomic_fetch_add(&host->arriving_count, 1);
-    outpost->journey.deliver = leave_home;
+    remote->trip.deliver = leave_home;
     if (home->scheduler == rouse_here)
-        leave_home(rouse_here, &outpost->journey);
+        leave_home(rouse_here, &remote->trip);
     else
-        rouse_mail_post(home->scheduler, &outpost->journey);
+        rouse_mail_post(home->scheduler, &remote->trip);
     return 0;
 }
 
-/* The outpost may have known of a cancel or deadline first. The home must not close unaware. */
-static void catch_up_with(rouse_outpost *outpost) {
-    rouse_scope *home = outpost->home;
-    if (outpost->foreseen)
-        rouse_scope_cancel_from(home, outpost->foreseen, outpost->foreseen_cause);
-    if (outpost->scope.cause != ROUSE_CAUSE_DEADLINE) return;
+/* The child may have ended on a cancel or a deadline that its home has not noticed yet. The home
+   has to learn of it now, or its close would take the child's ROUSE_ECANCELED for a misuse. */
+static void catch_up_with(rouse_remote_child *remote) {
+    rouse_scope *home = remote->home;
+    if (remote->early_target)
+        rouse_scope_cancel_from(home, remote->early_target, remote->early_cause);
+    if (remote->scope.cause != ROUSE_CAUSE_DEADLINE) return;
     rouse_scope_notice_time(home, rouse_scheduler_now_ns(home->scheduler));
-    /* Still uncancelled only if the deadline was put off just as it passed on the other thread. */
-    if (outpost->scope.cut_short) rouse_scope_cancel_here(home, ROUSE_CAUSE_DEADLINE);
+    /* The home is still uncancelled only if its deadline was put off just as it passed on the host.
+     */
+    if (remote->scope.cut_short) rouse_scope_cancel_here(home, ROUSE_CAUSE_DEADLINE);
 }
 
 static void arrive_home(rouse_scheduler *scheduler, rouse_mail *mail) {
     (void)scheduler;
-    rouse_outpost *outpost = ROUSE_CONTAINER(mail, rouse_outpost, journey);
-    rouse_scope *home = outpost->home;
-    rouse_list_remove(&outpost->at_home);
-    catch_up_with(outpost);
-    if (outpost->scope.cut_short) rouse_scope_mark_cut_short(home);
-    if (outpost->scope.failure.status) rouse_scope_take_failure(home, &outpost->scope.failure);
-    rouse_scope_child_ended(home);
-    release(outpost);
+    rouse_remote_child *remote = ROUSE_CONTAINER(mail, rouse_remote_child, trip);
+    rouse_scope *home = remote->home;
+    rouse_list_remove(&remote->at_home);
+    catch_up_with(remote);
+    if (remote->scope.cut_short) rouse_scope_mark_cut_short(home);
+    if (remote->scope.failure.status) rouse_scope_take_failure(home, &remote->scope.failure);
+    rouse_child_ended(home);
+    release(remote);
 }
 
-void rouse_outpost_report_home(rouse_outpost *outpost) {
-    outpost->ended = true;
-    rouse_list_remove(&outpost->at_host);
-    rouse_timer_disarm(&outpost->scope.scheduler->timers, &outpost->scope.timer);
-    outpost->journey.deliver = arrive_home;
-    rouse_mail_post(outpost->home->scheduler, &outpost->journey);
+void rouse_remote_child_report_home(rouse_remote_child *remote) {
+    remote->ended = true;
+    rouse_list_remove(&remote->at_host);
+    rouse_timer_disarm(&remote->scope.scheduler->timers, &remote->scope.timer);
+    remote->trip.deliver = arrive_home;
+    rouse_mail_post(remote->home->scheduler, &remote->trip);
 }
 
-void rouse_outpost_foresee(rouse_outpost *outpost, rouse_scope *target, rouse_cause cause) {
-    if (outpost->scope.cause) return;
-    const rouse_scope *outer = outpost->home;
+void rouse_remote_child_cancel_early(rouse_remote_child *remote, rouse_scope *target,
+                                     rouse_cause cause) {
+    if (remote->scope.cause) return;
+    const rouse_scope *outer = remote->home;
     while (outer && outer != target)
-        outer = rouse_outpost_governor(outer);
+        outer = rouse_scope_unshielded_parent_anywhere(outer);
     if (!outer) return;
-    outpost->foreseen = target;
-    outpost->foreseen_cause = cause;
-    rouse_scope_cancel_here(&outpost->scope, ROUSE_CAUSE_PARENT);
+    remote->early_target = target;
+    remote->early_cause = cause;
+    rouse_scope_cancel_here(&remote->scope, ROUSE_CAUSE_PARENT);
 }
 
-void rouse_outpost_rename(rouse_outpost *outpost, const char *name) {
-    rouse_os_mutex_lock(&outpost->name_lock);
-    rouse_copy_text(outpost->name, sizeof outpost->name, name);
-    rouse_os_mutex_unlock(&outpost->name_lock);
+void rouse_remote_child_rename(rouse_remote_child *remote, const char *name) {
+    rouse_os_mutex_lock(&remote->name_lock);
+    rouse_copy_text(remote->name, sizeof remote->name, name);
+    rouse_os_mutex_unlock(&remote->name_lock);
 }
 
-void rouse_outpost_copy_name(rouse_outpost *outpost, char name[ROUSE_NAME_SIZE]) {
-    rouse_os_mutex_lock(&outpost->name_lock);
-    rouse_copy_text(name, ROUSE_NAME_SIZE, outpost->name);
-    rouse_os_mutex_unlock(&outpost->name_lock);
+void rouse_remote_child_copy_name(rouse_remote_child *remote, char name[ROUSE_NAME_SIZE]) {
+    rouse_os_mutex_lock(&remote->name_lock);
+    rouse_copy_text(name, ROUSE_NAME_SIZE, remote->name);
+    rouse_os_mutex_unlock(&remote->name_lock);
 }

@@ -1,51 +1,57 @@
-/* A child on another thread. There it lives in an outpost: a scope of its own that mirrors its
- * home scope. Orders go out by mail and the outcome comes back by mail, so the tree needs no lock
- * and a run with one thread pays nothing. */
+/* A remote child is one that runs on another thread, its host, than its scope does, its home.
+ *
+ * On the host it lives in a scope of its own, of the kind SCOPE_REMOTE, which mirrors the home.
+ * News of a cancel, a deadline or a stop goes to the host by mail, and the child's outcome comes
+ * back by mail. So the tree needs no lock, and a run with one thread pays nothing. */
 #ifndef ROUSE_CORE_SCOPE_REMOTE_CHILD_H
 #define ROUSE_CORE_SCOPE_REMOTE_CHILD_H
 
 #include "core/scope/scope.h"
 
-struct rouse_outpost {
-    rouse_scope scope; /* the host thread's, and after the report the home's */
+struct rouse_remote_child {
+    rouse_scope scope; /* the host's until the child has ended, and then the home's to read */
     rouse_scope *home;
     rouse_task *task;
     rouse_link at_home, at_host;
-    rouse_mail journey; /* to the home if need be, to the host, and back */
-    bool ended;         /* the host's */
+    rouse_mail trip; /* from the spawner to the home, on to the host, and at the end back home */
+    bool ended;      /* only the host uses it */
 
-    rouse_request orders;
-    _Atomic(int64_t) ordered_deadline_ns;
-    atomic_int references; /* the home's, and one for orders on their way */
+    rouse_request news;
+    _Atomic(int64_t) home_deadline_ns;
+    atomic_int references; /* the home's, and one for news that is in the mail */
 
-    rouse_scope *foreseen; /* see rouse_outpost_foresee */
-    rouse_cause foreseen_cause;
+    rouse_scope *early_target; /* see rouse_remote_child_cancel_early */
+    rouse_cause early_cause;
 
-    os_mutex name_lock;
+    os_mutex name_lock; /* the home reads the name when it reports stragglers */
     char name[ROUSE_NAME_SIZE];
 };
 
-enum { OUTPOST_CANCEL = 1, OUTPOST_DEADLINE = 2, OUTPOST_STOP = 4 };
+enum { NEWS_CANCEL = 1, NEWS_DEADLINE = 2, NEWS_STOP = 4 };
 
-int rouse_outpost_spawn(rouse_scope *home, rouse_scheduler *host, rouse_task_fn fn, void *arg);
+/* `name` may be NULL. */
+int rouse_remote_child_spawn(rouse_scope *home, rouse_scheduler *host, const char *name,
+                             rouse_task_fn fn, void *arg);
 
-/* Tells each child of `home` that is on another thread. */
-void rouse_outposts_order(rouse_scope *home, unsigned order);
+/* Sends the news to each remote child of `home`. */
+void rouse_remote_children_notify(rouse_scope *home, unsigned news);
 
 /* The child has ended. */
-void rouse_outpost_report_home(rouse_outpost *outpost);
+void rouse_remote_child_report_home(rouse_remote_child *remote);
 
-/* A task under the outpost has cancelled `target`. If that cancel will come round by mail, the
-   outpost is cancelled now, so that the task's own next call sees it. */
-void rouse_outpost_foresee(rouse_outpost *outpost, rouse_scope *target, rouse_cause cause);
+/* A task inside the remote child has cancelled `target`, a scope further out. That cancel goes by
+   mail to the target's thread and only then comes back as news, yet the task's very next call must
+   see it. So if it is going to reach the child, this cancels the child now. */
+void rouse_remote_child_cancel_early(rouse_remote_child *remote, rouse_scope *target,
+                                     rouse_cause cause);
 
-/* As rouse_scope_governor, but on to other threads. A task may read such a scope's parent,
-   outpost, token and is_shield, which do not change while it lives. */
-static inline rouse_scope *rouse_outpost_governor(const rouse_scope *scope) {
-    return rouse_scope_is_outpost(scope) ? scope->outpost->home : rouse_scope_governor(scope);
+/* As rouse_scope_unshielded_parent, but it goes on to other threads. A task may read the parent,
+   remote, token and kind of any scope around it, since those do not change while the task lives. */
+static inline rouse_scope *rouse_scope_unshielded_parent_anywhere(const rouse_scope *scope) {
+    return scope->kind == SCOPE_REMOTE ? scope->remote->home : rouse_scope_unshielded_parent(scope);
 }
 
-void rouse_outpost_rename(rouse_outpost *outpost, const char *name);
-void rouse_outpost_copy_name(rouse_outpost *outpost, char name[ROUSE_NAME_SIZE]);
+void rouse_remote_child_rename(rouse_remote_child *remote, const char *name);
+void rouse_remote_child_copy_name(rouse_remote_child *remote, char name[ROUSE_NAME_SIZE]);
 
 #endif

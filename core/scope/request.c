@@ -1,5 +1,8 @@
 /* The calls on a scope that work from any thread: done at once on its own, else sent by mail. */
+#include "core/scope/request.h"
+#include "core/scope/cancel.h"
 #include "core/scope/remote_child.h"
+#include "core/scope/stop.h"
 #include "rouse/stop.h"
 
 /* The lower bits are one for each rouse_cause. */
@@ -21,30 +24,32 @@ void rouse_scope_request_cancel(rouse_scope *scope, rouse_cause cause) {
     rouse_request_post(scope->scheduler, &scope->request, 1U << cause);
 }
 
-/* True if the caller is to act on the scope itself. Earlier requests go first, but not under
-   a hook, where a delivery could change the list that is being walked. */
+/* True if the scope is on the caller's thread, which then acts on it directly. Requests that are
+   still in the mail came earlier and go first. But outside a task the caller is a withdraw hook,
+   in the middle of a walk of the tree that a delivery could change, so there they have to wait. */
 static bool is_here(rouse_scope *scope) {
     if (scope->scheduler != rouse_here) return false;
     if (rouse_here->current) rouse_scheduler_read_mail(rouse_here);
     return true;
 }
 
-/* A child on another thread may meet a deadline before its scope does. A cancel that it makes on
-   its way out must not pass for the first cause. */
-static bool has_timed_out(const rouse_outpost *outpost) {
-    return outpost && outpost->scope.cause && outpost->scope.deadline_ns <= rouse_now().ns;
+/* A remote child has a timer of its own, so it may meet a deadline before its scope does. If it
+   then cancels the scope on its way out, the scope must still name the deadline as the first cause.
+ */
+static bool has_timed_out(const rouse_remote_child *remote) {
+    return remote && remote->scope.cause && remote->scope.deadline_ns <= rouse_now().ns;
 }
 
 void rouse_scope_cancel_from(rouse_scope *inner, rouse_scope *target, rouse_cause cause) {
-    rouse_outpost *outpost = inner ? inner->outpost : NULL;
-    unsigned late = has_timed_out(outpost) ? REQUEST_LATE : 0;
+    rouse_remote_child *remote = inner ? inner->remote : NULL;
+    unsigned late = has_timed_out(remote) ? REQUEST_LATE : 0;
     if (target->scheduler == rouse_here) {
         if (late) rouse_scope_notice_time(target, rouse_now().ns);
         rouse_scope_cancel_here(target, cause);
     } else {
         rouse_request_post(target->scheduler, &target->request, 1U << cause | late);
     }
-    if (outpost) rouse_outpost_foresee(outpost, target, cause);
+    if (remote) rouse_remote_child_cancel_early(remote, target, cause);
 }
 
 void rouse_scope_cancel(rouse_scope *scope) {

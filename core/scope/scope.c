@@ -4,14 +4,20 @@
 #include <stdlib.h>
 
 #include "core/base/detail.h"
-#include "core/run/runtime.h"
-#include "core/scope/remote_child.h"
+#include "core/scope/cancel.h"
+#include "core/scope/cleanup.h"
+#include "core/scope/request.h"
+#include "core/scope/token.h"
+#include "core/scope/verdict.h"
+#include "core/scope/wait.h"
+#include "rouse/race.h"
 
-void rouse_scope_init(rouse_scope *scope, rouse_scheduler *scheduler) {
+void rouse_scope_init(rouse_scope *scope, rouse_scheduler *scheduler, rouse_scope_kind kind) {
     scope->scheduler = scheduler;
+    scope->kind = kind;
     scope->parent = NULL;
     rouse_list_init(&scope->children);
-    rouse_list_init(&scope->outposts);
+    rouse_list_init(&scope->remote_children);
     scope->cause = ROUSE_CAUSE_NONE;
     scope->under_run = scope->closing = scope->stopping = scope->cut_short = false;
     scope->settled = false;
@@ -21,13 +27,13 @@ void rouse_scope_init(rouse_scope *scope, rouse_scheduler *scheduler) {
 }
 
 /* Closed scopes stay in the pool until the run ends, so a stale handle is misuse, not a crash. */
-static rouse_scope *allocate(rouse_scheduler *scheduler) {
+static rouse_scope *allocate(rouse_scheduler *scheduler, rouse_scope_kind kind) {
     rouse_scope *scope = scheduler->spare_scopes;
     if (scope)
         scheduler->spare_scopes = scope->parent;
     else
         scope = calloc(1, sizeof *scope);
-    if (scope) rouse_scope_init(scope, scheduler);
+    if (scope) rouse_scope_init(scope, scheduler, kind);
     return scope;
 }
 
@@ -39,24 +45,25 @@ void rouse_scope_pool_free(rouse_scheduler *scheduler) {
     }
 }
 
+/* The pointer by which the tree leads down to this scope. */
 static rouse_scope **link_to(const rouse_scope *scope) {
     rouse_task *owner = scope->owner;
     return scope->parent == owner->home ? &owner->outermost : &scope->parent->nested;
 }
 
 static void inherit(rouse_scope *scope, int64_t now_ns) {
-    rouse_scope *governor = rouse_scope_governor(scope);
-    if (governor && governor->deadline_ns < scope->deadline_ns)
-        scope->deadline_ns = governor->deadline_ns;
-    scope->stopping = governor && governor->stopping && !scope->is_unstoppable;
+    rouse_scope *parent = rouse_scope_unshielded_parent(scope);
+    if (parent && parent->deadline_ns < scope->deadline_ns)
+        scope->deadline_ns = parent->deadline_ns;
+    scope->stopping = parent && parent->stopping && scope->kind != SCOPE_UNSTOPPABLE;
     if (scope->token) scope->scheduler->token_watchers++;
     bool token_cancelled = scope->token && rouse_token_watch(scope);
 
-    if (governor && governor->cause)
+    if (parent && parent->cause)
         rouse_scope_cancel_here(scope, ROUSE_CAUSE_PARENT);
     else if (token_cancelled)
         rouse_scope_cancel_here(scope, ROUSE_CAUSE_TOKEN);
-    else if (scope->stopping && scope->is_stoppable)
+    else if (scope->stopping && scope->kind == SCOPE_STOPPABLE)
         rouse_scope_cancel_here(scope, ROUSE_CAUSE_STOP);
     else
         rouse_scope_arm(scope, now_ns);
@@ -71,7 +78,7 @@ int rouse_scope_begin(const char *call, rouse_scope **scope, rouse_scope_kind ki
     rouse_task *task = rouse_current_task();
     if (!task) return rouse_fail_outside(call);
     rouse_scheduler *scheduler = task->scheduler;
-    rouse_scope *parent = task->scope, *opened = allocate(scheduler);
+    rouse_scope *parent = task->scope, *opened = allocate(scheduler, kind);
     if (!opened) return rouse_fail(ROUSE_ENOMEM, "%s: no memory for a scope", call);
 
     rouse_scheduler_read_mail(scheduler);
@@ -80,12 +87,8 @@ int rouse_scope_begin(const char *call, rouse_scope **scope, rouse_scope_kind ki
     if (parent->deadline_ns <= now_ns) rouse_scope_notice_time(parent, now_ns);
 
     opened->parent = parent;
-    opened->outpost = parent->outpost;
+    opened->remote = parent->remote;
     opened->owner = task;
-    opened->is_shield = kind == SCOPE_SHIELD;
-    opened->is_stoppable = kind == SCOPE_STOPPABLE;
-    opened->is_unstoppable = kind == SCOPE_UNSTOPPABLE;
-    opened->is_race = kind == SCOPE_RACE;
     opened->own_deadline_ns = opened->deadline_ns = deadline_ns;
     opened->token = token;
     *scope = *link_to(opened) = task->scope = opened;
@@ -101,34 +104,22 @@ int rouse_shield_open(rouse_scope **scope, rouse_instant deadline) {
     return rouse_scope_begin("rouse_shield_open", scope, SCOPE_SHIELD, deadline.ns, NULL);
 }
 
-int rouse_race_open(const char *call, rouse_scope **scope) {
-    return rouse_scope_begin(call, scope, SCOPE_RACE, ROUSE_NEVER_NS, NULL);
+int rouse_race_open(rouse_scope **scope, rouse_instant deadline) {
+    return rouse_scope_begin("rouse_race_open", scope, SCOPE_RACE, deadline.ns, NULL);
 }
 
 int rouse_scope_check_usable(const char *call, const rouse_scope *scope) {
     rouse_task *task = rouse_current_task();
     if (!task) return rouse_fail_outside(call);
     if (!scope) return rouse_fail_null(call, "scope");
-    if (scope->scheduler->runtime != task->scheduler->runtime)
+    if (scope->scheduler->group != task->scheduler->group)
         return rouse_fail(ROUSE_EMISUSE, "%s: the scope belongs to another rouse_run", call);
     if (!scope->owner) return rouse_fail(ROUSE_EMISUSE, "%s: the scope is closed", call);
     return 0;
 }
 
-void rouse_scope_child_ended(rouse_scope *scope) {
-    if (--scope->child_count) return;
-    if (scope->joiner) {
-        rouse_wake(scope->joiner, 0);
-        scope->joiner = NULL;
-    } else if (!scope->parent) {
-        if (scope->outpost)
-            rouse_outpost_report_home(scope->outpost);
-        else
-            scope->scheduler->finished = true;
-    }
-}
-
-/* Children, deferred actions and mail from other threads can each add more of the first two. */
+/* A child or a deferred action may spawn or defer again, and so may mail from another thread. So
+   this goes round until neither children nor actions are left. */
 static void join(rouse_scope *scope) {
     for (;;) {
         rouse_scheduler_read_mail(scope->scheduler);
@@ -149,12 +140,13 @@ static void join(rouse_scope *scope) {
 static int close_innermost(rouse_task *task, int body_status, rouse_report *report) {
     rouse_scope *scope = task->scope;
     rouse_scheduler *scheduler = scope->scheduler;
+    assert(scope->owner == task && !scope->nested);
     scope->closing = true;
     if (body_status) rouse_scope_take_status(scope, task, body_status);
     join(scope);
     if (scope->token) {
         rouse_token_unwatch(scope);
-        rouse_scheduler_read_mail(scheduler); /* its last request must not outlive the scope */
+        rouse_scheduler_read_mail(scheduler); /* the token's cancel may still be in the mail */
         if (!scope->cause) scheduler->token_watchers--;
         scope->token = NULL;
     }
@@ -216,7 +208,12 @@ int rouse_scope_close_report(rouse_scope *scope, int body_status, rouse_report *
 }
 
 int rouse_race_close(rouse_scope *scope, int status) {
-    scope->settled = true;
+    if (!scope) return status;
+    bool may_close = scope->owner && scope->owner == rouse_current_task();
+    if (may_close && scope->kind != SCOPE_RACE)
+        return rouse_scope_close(
+            scope, rouse_fail(ROUSE_EMISUSE, "rouse_race_close: the scope is not a race"));
+    if (may_close) scope->settled = true;
     int failure = rouse_scope_close(scope, 0);
     if (failure) return failure;
     return status == ROUSE_ECANCELED ? rouse_scope_check(rouse_current_task()->scope) : status;
@@ -225,7 +222,8 @@ int rouse_race_close(rouse_scope *scope, int status) {
 int rouse_scope_run_body(rouse_scope *scope, rouse_scope_fn body, void *arg) {
     scope->under_run = true;
     int status = body(scope, arg);
-    rouse_task_require_scope(scope->owner, scope, "the body of rouse_scope_run");
+    if (!rouse_here || scope->owner->scope != scope)
+        rouse_caller_abort_on_return("the body of rouse_scope_run");
     return close_innermost(scope->owner, status, NULL);
 }
 

@@ -1,5 +1,7 @@
 /* The waits that need nothing but the scheduler: sleep, yield and checkpoint. */
+#include "core/scope/cancel.h"
 #include "core/scope/scope.h"
+#include "core/scope/wait.h"
 
 /* How often a compute loop's checkpoints look for finished I/O, which takes a system call. */
 #define CHECKPOINT_POLL_NS ROUSE_US(100)

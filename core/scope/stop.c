@@ -1,21 +1,26 @@
-/* Stop requests, and naming the tasks that outstay a cancel. */
 #include "rouse/stop.h"
 
 #include "core/base/detail.h"
+#include "core/scope/cancel.h"
 #include "core/scope/remote_child.h"
+#include "core/scope/stop.h"
 #include "core/scope/tree.h"
+#include "core/scope/wait.h"
 
 static bool stop_one(rouse_scope *scope, size_t depth, void *arg) {
     (void)arg;
-    if (scope->stopping || (depth && (scope->is_shield || scope->is_unstoppable))) return false;
+    if (scope->stopping ||
+        (depth && (scope->kind == SCOPE_SHIELD || scope->kind == SCOPE_UNSTOPPABLE)))
+        return false;
     scope->stopping = true;
-    rouse_outposts_order(scope, OUTPOST_STOP);
-    if (scope->is_stoppable) rouse_scope_cancel_here(scope, ROUSE_CAUSE_STOP);
+    rouse_remote_children_notify(scope, NEWS_STOP);
+    if (scope->kind == SCOPE_STOPPABLE) rouse_scope_cancel_here(scope, ROUSE_CAUSE_STOP);
     return true;
 }
 
 void rouse_scope_spread_stop(rouse_scope *scope) {
     static const rouse_tree_visitor stop = {stop_one, NULL};
+    ROUSE_ASSERT_OWN_THREAD(scope->scheduler);
     rouse_tree_walk(scope, &stop, NULL);
 }
 
@@ -61,15 +66,17 @@ static void name_task(rouse_task *task, size_t depth, void *watched) {
     scope->straggler_hook(&node, scope->straggler_arg);
 }
 
-/* From here alone, since a straggler may be the very thing that keeps its thread from answering. */
-static bool name_outposts(rouse_scope *scope, size_t depth, void *watched) {
+/* This uses only what the home knows, and does not ask the host: a straggler may be the very thing
+   that keeps its thread from answering. */
+static bool name_remote_children(rouse_scope *scope, size_t depth, void *watched) {
     const rouse_scope *top = watched;
-    for (rouse_link *link = scope->outposts.next; link != &scope->outposts; link = link->next) {
-        rouse_outpost *outpost = ROUSE_CONTAINER(link, rouse_outpost, at_home);
+    for (rouse_link *link = scope->remote_children.next; link != &scope->remote_children;
+         link = link->next) {
+        rouse_remote_child *remote = ROUSE_CONTAINER(link, rouse_remote_child, at_home);
         char name[ROUSE_NAME_SIZE];
-        rouse_outpost_copy_name(outpost, name);
+        rouse_remote_child_copy_name(remote, name);
         rouse_node node = {.depth = depth + 1,
-                           .thread = outpost->scope.scheduler->index,
+                           .thread = remote->scope.scheduler->index,
                            .name = name,
                            .waits_for = "another thread",
                            .remaining = rouse_time_left(scope->deadline_ns, rouse_now().ns),
@@ -80,7 +87,7 @@ static bool name_outposts(rouse_scope *scope, size_t depth, void *watched) {
 }
 
 static void name_stragglers(rouse_timer *timer) {
-    static const rouse_tree_visitor name = {name_outposts, name_task};
+    static const rouse_tree_visitor name = {name_remote_children, name_task};
     rouse_scope *scope = ROUSE_CONTAINER(timer, rouse_scope, timer);
     bool owner_only_joins = scope->joiner || (scope->closing && !scope->nested);
     if (!owner_only_joins) name_task(scope->owner, 0, scope);

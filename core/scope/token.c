@@ -2,6 +2,8 @@
 
 #include "core/base/detail.h"
 #include "core/scope/remote_child.h"
+#include "core/scope/request.h"
+#include "core/scope/token.h"
 
 struct rouse_token {
     atomic_bool cancelled;
@@ -59,14 +61,14 @@ void rouse_token_unwatch(rouse_scope *scope) {
 
 /* A task that knows of the cancel must find its own scope cancelled, even if the news has yet to
    come by way of the thread that the token's scope is on. */
-static void foresee(const rouse_token *token) {
+static void cancel_caller_early(const rouse_token *token) {
     rouse_task *task = rouse_current_task();
-    rouse_outpost *outpost = task ? task->scope->outpost : NULL;
-    if (!outpost || outpost->scope.cause) return;
-    rouse_scope *outer = outpost->home;
+    rouse_remote_child *remote = task ? task->scope->remote : NULL;
+    if (!remote || remote->scope.cause) return;
+    rouse_scope *outer = remote->home;
     while (outer && outer->token != token)
-        outer = rouse_outpost_governor(outer);
-    if (outer) rouse_outpost_foresee(outpost, outer, ROUSE_CAUSE_TOKEN);
+        outer = rouse_scope_unshielded_parent_anywhere(outer);
+    if (outer) rouse_remote_child_cancel_early(remote, outer, ROUSE_CAUSE_TOKEN);
 }
 
 void rouse_token_cancel(rouse_token *token) {
@@ -79,7 +81,7 @@ void rouse_token_cancel(rouse_token *token) {
     rouse_os_mutex_unlock(&token->lock);
 
     if (rouse_current_task()) rouse_scheduler_read_mail(rouse_here);
-    foresee(token);
+    cancel_caller_early(token);
 }
 
 bool rouse_token_has_posted(rouse_token *token) {
@@ -91,6 +93,6 @@ bool rouse_token_has_posted(rouse_token *token) {
 
 bool rouse_token_is_cancelled(const rouse_token *token) {
     if (!rouse_token_has_posted((rouse_token *)token)) return false;
-    foresee(token);
+    cancel_caller_early(token);
     return true;
 }

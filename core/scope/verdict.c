@@ -1,9 +1,10 @@
-/* What a scope makes of its work's statuses: failures, the verdict and the report. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "core/base/detail.h"
+#include "core/scope/cancel.h"
 #include "core/scope/scope.h"
+#include "core/scope/verdict.h"
 
 static void suppress(rouse_scope *scope, const rouse_failure *failure) {
     size_t count = scope->suppressed_count;
@@ -34,7 +35,7 @@ static void take_real_failure(rouse_scope *scope, const rouse_task *task, int st
     if (status == ROUSE_ECANCELED)
         snprintf(failure.detail, sizeof failure.detail,
                  "task%s%s gave ROUSE_ECANCELED to a %s that was not cancelled", space, task->name,
-                 scope->is_shield ? "shield" : "scope");
+                 scope->kind == SCOPE_SHIELD ? "shield" : "scope");
     else if (*task->detail)
         rouse_copy_text(failure.detail, sizeof failure.detail, task->detail);
     else
@@ -44,6 +45,7 @@ static void take_real_failure(rouse_scope *scope, const rouse_task *task, int st
 }
 
 void rouse_scope_take_status(rouse_scope *scope, const rouse_task *task, int status) {
+    ROUSE_ASSERT_OWN_THREAD(scope->scheduler);
     if (status == ROUSE_ECANCELED && rouse_scope_catch_up(scope))
         rouse_scope_mark_cut_short(scope);
     else
@@ -54,12 +56,12 @@ static int verdict(rouse_scope *scope) {
     if (scope->failure.status)
         return rouse_fail(scope->failure.status, "%s", scope->failure.detail);
     if (!scope->cut_short || scope->settled) return 0;
-    if (scope->is_race && scope->cause == ROUSE_CAUSE_CANCEL) return 0;
-    rouse_scope *governor = rouse_scope_governor(scope);
-    if (governor && rouse_scope_catch_up(governor)) return rouse_scope_check(governor);
+    if (scope->kind == SCOPE_RACE && scope->cause == ROUSE_CAUSE_CANCEL) return 0;
+    rouse_scope *parent = rouse_scope_unshielded_parent(scope);
+    if (parent && rouse_scope_catch_up(parent)) return rouse_scope_check(parent);
     if (scope->cause != ROUSE_CAUSE_DEADLINE) return 0;
     return rouse_fail(ROUSE_EDEADLINE, "the deadline of a %s cut its work short",
-                      scope->is_shield ? "shield" : "scope");
+                      scope->kind == SCOPE_SHIELD ? "shield" : "scope");
 }
 
 int rouse_scope_judge(rouse_scope *scope, rouse_report *report) {

@@ -1,6 +1,7 @@
 #include "core/scope/wait.h"
 
 #include "core/base/detail.h"
+#include "core/scope/cancel.h"
 #include "core/scope/scope.h"
 
 /* How many calls a task may make without waiting before the others and the loop get a turn. */
@@ -22,12 +23,9 @@ int rouse_call_end(int status) {
     return status;
 }
 
-void rouse_waiter_init(rouse_waiter *waiter, const char *what, rouse_withdraw_hook withdraw) {
-    *waiter = (rouse_waiter){.task = rouse_here->current, .withdraw = withdraw, .what = what};
-}
-
 int rouse_park(rouse_waiter *waiter) {
     rouse_task *task = waiter->task;
+    assert(task == rouse_current_task() && !task->waiter);
     if (task->scope->cause) rouse_interrupt(waiter, ROUSE_ECANCELED);
     if (!waiter->woken) {
         rouse_scheduler *scheduler = rouse_here;
@@ -39,34 +37,4 @@ int rouse_park(rouse_waiter *waiter) {
     }
     if (waiter->status == ROUSE_ECANCELED) rouse_scope_mark_cut_short(task->scope);
     return waiter->status;
-}
-
-static void wake_here(rouse_waiter *waiter) {
-    waiter->woken = true;
-    rouse_task *task = waiter->task;
-    if (task->waiter != waiter) return; /* it has yet to park */
-    task->waiter = NULL;
-    rouse_task_make_ready(task->scheduler, task);
-}
-
-static void deliver_wake(rouse_scheduler *scheduler, rouse_mail *mail) {
-    (void)scheduler;
-    wake_here(ROUSE_CONTAINER(mail, rouse_waiter, mail));
-}
-
-void rouse_wake(rouse_waiter *waiter, int status) {
-    rouse_scheduler *scheduler = waiter->task->scheduler;
-    waiter->status = status;
-    if (scheduler == rouse_here) {
-        wake_here(waiter);
-    } else {
-        waiter->mail.deliver = deliver_wake;
-        rouse_mail_post(scheduler, &waiter->mail);
-    }
-}
-
-void rouse_interrupt(rouse_waiter *waiter, int status) {
-    if (waiter->woken || waiter->interruption || !waiter->withdraw) return;
-    waiter->interruption = status;
-    if (waiter->withdraw(waiter)) rouse_wake(waiter, status);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/scope/wait.h"
 #include "rouse/status.h"
 
 void *rouse_exchange_create(const char *call, size_t object_size, size_t item_size,
@@ -13,8 +14,8 @@ void *rouse_exchange_create(const char *call, size_t object_size, size_t item_si
         return NULL;
     }
     rouse_os_mutex_init(&exchange->lock);
-    rouse_list_init(&exchange->lines[EXCHANGE_SEND]);
-    rouse_list_init(&exchange->lines[EXCHANGE_RECEIVE]);
+    rouse_list_init(&exchange->queues[EXCHANGE_SEND]);
+    rouse_list_init(&exchange->queues[EXCHANGE_RECEIVE]);
     exchange->items = (unsigned char *)exchange + object_size;
     exchange->item_size = item_size;
     exchange->capacity = capacity;
@@ -40,42 +41,43 @@ static void release_holds(rouse_exchange *exchange, size_t count) {
     free(exchange);
 }
 
-static bool claim(exchange_party *party, const void *winner) {
+static bool claim(exchange_waiter *waiting, const void *winner) {
     const void *nobody = NULL;
-    return atomic_compare_exchange_strong(&party->winner, &nobody, winner);
+    return atomic_compare_exchange_strong(&waiting->winner, &nobody, winner);
 }
 
-bool rouse_party_call_off(exchange_party *party) {
-    return claim(party, party);
+bool rouse_exchange_waiter_call_off(exchange_waiter *waiting) {
+    return claim(waiting, waiting);
 }
 
-/* It leaves the exchange alone, which may be gone if a peer has won. */
+/* This must not touch the exchange, which may be gone already if a peer has won the claim. */
 static bool withdraw(rouse_waiter *waiter) {
-    return rouse_party_call_off(ROUSE_CONTAINER(waiter, exchange_party, waiter));
+    return rouse_exchange_waiter_call_off(ROUSE_CONTAINER(waiter, exchange_waiter, waiter));
 }
 
-void rouse_party_init(exchange_party *party, const char *call) {
-    atomic_init(&party->winner, NULL);
-    party->latch = NULL;
-    rouse_waiter_init(&party->waiter, call, withdraw);
+void rouse_exchange_waiter_init(exchange_waiter *waiting, const char *call) {
+    atomic_init(&waiting->winner, NULL);
+    waiting->latch = NULL;
+    rouse_waiter_init(&waiting->waiter, call, withdraw);
 }
 
-static void wake(exchange_party *party, int status) {
-    if (!party->latch) {
-        rouse_wake(&party->waiter, status);
+static void wake(exchange_waiter *waiting, int status) {
+    if (!waiting->latch) {
+        rouse_wake(&waiting->waiter, status);
         return;
     }
-    party->latch_status = status;
-    rouse_latch_open(party->latch);
+    waiting->latch_status = status;
+    rouse_latch_open(waiting->latch);
 }
 
-/* Claims the first in line that still waits. It will not come back, so its hold ends here. */
-static inline exchange_ticket *serve_next(rouse_exchange *exchange, exchange_side side) {
-    for (rouse_link *link; (link = rouse_list_take(&exchange->lines[side]));) {
-        exchange_ticket *ticket = ROUSE_CONTAINER(link, exchange_ticket, link);
-        if (!claim(ticket->party, ticket)) continue;
+/* Claims the first in the queue that still waits. A waiter that is served never touches the
+   exchange again, so its hold ends here. */
+static inline queue_entry *serve_next(rouse_exchange *exchange, exchange_side side) {
+    for (rouse_link *link; (link = rouse_list_take(&exchange->queues[side]));) {
+        queue_entry *entry = ROUSE_CONTAINER(link, queue_entry, link);
+        if (!claim(entry->waiting, entry)) continue;
         exchange->holds--;
-        return ticket;
+        return entry;
     }
     return NULL;
 }
@@ -100,7 +102,7 @@ static void pop(rouse_exchange *exchange, void *item) {
     if (++exchange->first == exchange->capacity) exchange->first = 0;
 }
 
-static inline int send_locked(rouse_exchange *exchange, const void *item, exchange_ticket **peer) {
+static inline int send_locked(rouse_exchange *exchange, const void *item, queue_entry **peer) {
     if (exchange->closed) return exchange->closed_status;
     if ((*peer = serve_next(exchange, EXCHANGE_RECEIVE))) {
         copy_item(exchange, (*peer)->item, item);
@@ -111,7 +113,7 @@ static inline int send_locked(rouse_exchange *exchange, const void *item, exchan
     return 0;
 }
 
-static inline int receive_locked(rouse_exchange *exchange, void *item, exchange_ticket **peer) {
+static inline int receive_locked(rouse_exchange *exchange, void *item, queue_entry **peer) {
     *peer = serve_next(exchange, EXCHANGE_SEND);
     if (exchange->count) {
         pop(exchange, item);
@@ -126,12 +128,12 @@ static inline int receive_locked(rouse_exchange *exchange, void *item, exchange_
 /* Unless it gives ROUSE_EAGAIN, it has unlocked. The peer is woken after that, so that one on
    another thread does not run straight into the lock. */
 static inline int attempt_locked(rouse_exchange *exchange, exchange_side side, void *item) {
-    exchange_ticket *peer = NULL;
+    queue_entry *peer = NULL;
     int status = side == EXCHANGE_SEND ? send_locked(exchange, item, &peer)
                                        : receive_locked(exchange, item, &peer);
     if (status == ROUSE_EAGAIN) return status;
     unlock(exchange);
-    if (peer) wake(peer->party, 0);
+    if (peer) wake(peer->waiting, 0);
     return status;
 }
 
@@ -152,30 +154,31 @@ int rouse_exchange_try(rouse_exchange *exchange, exchange_side side, void *item,
     return rouse_exchange_explain(rouse_exchange_attempt(exchange, side, item), call);
 }
 
-static void join_locked(rouse_exchange *exchange, exchange_ticket *ticket) {
-    rouse_list_append(&exchange->lines[ticket->side], &ticket->link);
+static void join_locked(rouse_exchange *exchange, queue_entry *entry) {
+    rouse_list_append(&exchange->queues[entry->side], &entry->link);
     exchange->holds++;
-    if (exchange->feeders && ticket->side == EXCHANGE_RECEIVE)
-        ticket->party->waiter.external = true;
+    if (exchange->feeders && entry->side == EXCHANGE_RECEIVE)
+        entry->waiting->waiter.external = true;
 }
 
-/* A ticket that nobody served passes its hold to this call, since the owner's may have gone. */
-static int park_in_line(rouse_exchange *exchange, exchange_side side, void *item,
-                        const char *call) {
+/* The owner may destroy the exchange while this waits. So after a wait that nobody served, the
+   entry's hold is kept until this has finished with the exchange. */
+static int park_in_queue(rouse_exchange *exchange, exchange_side side, void *item,
+                         const char *call) {
     int status;
     size_t holds = 0;
     lock(exchange);
     while ((status = attempt_locked(exchange, side, item)) == ROUSE_EAGAIN) {
-        exchange_party party;
-        exchange_ticket ticket = {.party = &party, .side = side, .item = item};
-        rouse_party_init(&party, call);
-        join_locked(exchange, &ticket);
+        exchange_waiter waiting;
+        queue_entry entry = {.waiting = &waiting, .side = side, .item = item};
+        rouse_exchange_waiter_init(&waiting, call);
+        join_locked(exchange, &entry);
         unlock(exchange);
-        status = rouse_park(&party.waiter);
-        if (atomic_load(&party.winner) == &ticket) break;
+        status = rouse_park(&waiting.waiter);
+        if (atomic_load(&waiting.winner) == &entry) break;
         holds++;
         lock(exchange);
-        rouse_list_remove(&ticket.link);
+        rouse_list_remove(&entry.link);
         if (status == ROUSE_EAGAIN) continue;
         unlock(exchange);
         break;
@@ -188,7 +191,7 @@ int rouse_exchange_wait(rouse_exchange *exchange, exchange_side side, void *item
                         const char *call) {
     int status = rouse_call_begin(call);
     if (!status)
-        status = rouse_exchange_explain(park_in_line(exchange, side, item, call), call);
+        status = rouse_exchange_explain(park_in_queue(exchange, side, item, call), call);
     else if (status == ROUSE_EMISUSE && side == EXCHANGE_SEND)
         rouse_fail(status, "%s; a plain thread sends with a rouse_feeder", rouse_error_detail());
     return rouse_call_end(status);
@@ -201,53 +204,53 @@ int rouse_exchange_block(rouse_exchange *exchange, exchange_side side, void *ite
     if (status != ROUSE_EAGAIN) return rouse_exchange_explain(status, call);
     rouse_latch latch;
     rouse_latch_init(&latch);
-    exchange_party party = {.latch = &latch};
-    exchange_ticket ticket = {.party = &party, .side = side, .item = item};
-    join_locked(exchange, &ticket);
+    exchange_waiter waiting = {.latch = &latch};
+    queue_entry entry = {.waiting = &waiting, .side = side, .item = item};
+    join_locked(exchange, &entry);
     unlock(exchange);
     rouse_latch_pass(&latch);
-    return rouse_exchange_explain(party.latch_status, call);
+    return rouse_exchange_explain(waiting.latch_status, call);
 }
 
 /* A select may send and receive on one channel, and cannot be its own peer. */
-static bool has_peer_for(rouse_exchange *exchange, const exchange_ticket *ticket) {
-    rouse_link *line = &exchange->lines[!ticket->side];
-    for (rouse_link *link = line->next, *next; link != line; link = next) {
+static bool has_peer_for(rouse_exchange *exchange, const queue_entry *entry) {
+    rouse_link *queue = &exchange->queues[!entry->side];
+    for (rouse_link *link = queue->next, *next; link != queue; link = next) {
         next = link->next;
-        exchange_party *party = ROUSE_CONTAINER(link, exchange_ticket, link)->party;
-        if (party == ticket->party) continue;
-        if (!atomic_load(&party->winner)) return true;
+        exchange_waiter *waiting = ROUSE_CONTAINER(link, queue_entry, link)->waiting;
+        if (waiting == entry->waiting) continue;
+        if (!atomic_load(&waiting->winner)) return true;
         rouse_list_remove(link);
     }
     return false;
 }
 
-bool rouse_ticket_join(exchange_ticket *ticket) {
-    rouse_exchange *exchange = ticket->exchange;
+bool rouse_queue_entry_join(queue_entry *entry) {
+    rouse_exchange *exchange = entry->exchange;
     lock(exchange);
-    size_t blocking_count = ticket->side == EXCHANGE_SEND ? exchange->capacity : 0;
+    size_t blocking_count = entry->side == EXCHANGE_SEND ? exchange->capacity : 0;
     bool waits =
-        !exchange->closed && exchange->count == blocking_count && !has_peer_for(exchange, ticket);
-    if (waits) join_locked(exchange, ticket);
+        !exchange->closed && exchange->count == blocking_count && !has_peer_for(exchange, entry);
+    if (waits) join_locked(exchange, entry);
     unlock(exchange);
     return waits;
 }
 
-void rouse_ticket_leave(exchange_ticket *ticket) {
-    if (atomic_load(&ticket->party->winner) == ticket) return;
-    lock(ticket->exchange);
-    rouse_list_remove(&ticket->link);
-    ticket->exchange->holds--;
-    unlock(ticket->exchange);
+void rouse_queue_entry_leave(queue_entry *entry) {
+    if (atomic_load(&entry->waiting->winner) == entry) return;
+    lock(entry->exchange);
+    rouse_list_remove(&entry->link);
+    entry->exchange->holds--;
+    unlock(entry->exchange);
 }
 
 void rouse_exchange_close(rouse_exchange *exchange, int status) {
     lock(exchange);
     if (!exchange->closed) exchange->closed_status = status;
     exchange->closed = true;
-    for (exchange_ticket *ticket; (ticket = serve_next(exchange, EXCHANGE_SEND)) ||
-                                  (ticket = serve_next(exchange, EXCHANGE_RECEIVE));)
-        wake(ticket->party, status);
+    for (queue_entry *entry; (entry = serve_next(exchange, EXCHANGE_SEND)) ||
+                             (entry = serve_next(exchange, EXCHANGE_RECEIVE));)
+        wake(entry->waiting, status);
     unlock(exchange);
 }
 
@@ -266,11 +269,12 @@ void rouse_exchange_destroy(rouse_exchange *exchange) {
     rouse_exchange_release(exchange);
 }
 
-/* Whether a wait can be a deadlock is settled when it parks, so these have to park again. */
+/* While a channel has a feeder, a receiver can be woken from outside the run and is no deadlock.
+   That is noted when it parks, so when the first feeder comes or the last goes, it parks again. */
 static void requeue_receivers(rouse_exchange *exchange) {
-    for (rouse_link *link; (link = rouse_list_take(&exchange->lines[EXCHANGE_RECEIVE]));) {
-        exchange_party *party = ROUSE_CONTAINER(link, exchange_ticket, link)->party;
-        if (rouse_party_call_off(party)) wake(party, ROUSE_EAGAIN);
+    for (rouse_link *link; (link = rouse_list_take(&exchange->queues[EXCHANGE_RECEIVE]));) {
+        exchange_waiter *waiting = ROUSE_CONTAINER(link, queue_entry, link)->waiting;
+        if (rouse_exchange_waiter_call_off(waiting)) wake(waiting, ROUSE_EAGAIN);
     }
 }
 

@@ -1,10 +1,12 @@
-/* The exchange: a ring of items and two lines of waiters, under one lock. A channel is one. So is
- * a semaphore, whose items are empty, an event, which is set by closing it, and a mutex.
+/* The exchange: a ring of items, a queue of senders and a queue of receivers, under one lock. A
+ * channel is one. So is a semaphore, whose items are empty, an event, which is set by closing it,
+ * and a mutex.
  *
- * A waiter is a "party", with a "ticket" in each line that it waits in: one, or many for a select.
- * Whoever ends the wait, a peer or a cancel, must first claim the party, and only one claim wins.
- * The winning peer moves the item itself, so nobody can overtake the party while it wakes. Tickets
- * of a party that is claimed are stale: peers drop them, and the party takes back what is left. */
+ * A call that has to wait puts an entry in a queue, and a select puts one in many. Whoever wants to
+ * end the wait, a peer or a cancel, must first claim the waiter, and only one claim wins. The
+ * winning peer moves the item itself, so nobody can overtake the waiter while it wakes. The other
+ * entries of a claimed waiter are stale: peers drop them, and the waiter takes back what is left.
+ */
 #ifndef ROUSE_CORE_SYNC_EXCHANGE_H
 #define ROUSE_CORE_SYNC_EXCHANGE_H
 
@@ -16,30 +18,31 @@ typedef enum { EXCHANGE_SEND, EXCHANGE_RECEIVE } exchange_side;
 
 typedef struct {
     os_mutex lock;
-    rouse_link lines[2]; /* of tickets, by side */
+    rouse_link queues[2]; /* of entries, by side */
     unsigned char *items;
     size_t item_size, capacity;
     size_t first, count; /* of the items in the ring */
-    size_t holds;        /* the owner's, and one for each ticket, feeder and waiting select */
+    size_t holds; /* keep it from being freed: the owner's, and one for each entry, feeder and
+                     waiting select */
     size_t feeders;
     bool closed;
     int closed_status; /* what calls give from then on */
 } rouse_exchange;
 
 typedef struct {
-    _Atomic(const void *) winner; /* NULL until claimed; the ticket, if a peer served one */
+    _Atomic(const void *) winner; /* NULL until claimed; the entry, if a peer served one */
     rouse_waiter waiter;
     rouse_latch *latch; /* set if it is a plain thread that waits */
     int latch_status;
-} exchange_party;
+} exchange_waiter;
 
 typedef struct {
     rouse_link link;
-    exchange_party *party;
+    exchange_waiter *waiting;
     rouse_exchange *exchange;
     exchange_side side;
     void *item;
-} exchange_ticket;
+} queue_entry;
 
 /* Allocates `object_size` zeroed bytes that begin with the exchange, and room for the items. */
 void *rouse_exchange_create(const char *call, size_t object_size, size_t item_size,
@@ -65,13 +68,13 @@ int rouse_exchange_block(rouse_exchange *exchange, exchange_side side, void *ite
 /* Gives `status`, with the detail that goes with it. */
 int rouse_exchange_explain(int status, const char *call);
 
-/* The rest is for select. A party that is woken with ROUSE_EAGAIN has to look again. */
-void rouse_party_init(exchange_party *party, const char *call);
-/* Claims the party for none of its tickets. False if it was claimed already. */
-bool rouse_party_call_off(exchange_party *party);
-/* Puts the ticket in line, unless an attempt might succeed. */
-bool rouse_ticket_join(exchange_ticket *ticket);
-/* Takes a ticket back once its party is claimed. The caller has a hold of its own. */
-void rouse_ticket_leave(exchange_ticket *ticket);
+/* The rest is for select. A waiter that is woken with ROUSE_EAGAIN has to look again. */
+void rouse_exchange_waiter_init(exchange_waiter *waiting, const char *call);
+/* Claims the waiter for none of its entries. False if it was claimed already. */
+bool rouse_exchange_waiter_call_off(exchange_waiter *waiting);
+/* Puts the entry in its queue, unless an attempt might succeed. */
+bool rouse_queue_entry_join(queue_entry *entry);
+/* Takes an entry back once its waiter is claimed. The caller has a hold of its own. */
+void rouse_queue_entry_leave(queue_entry *entry);
 
 #endif

@@ -8,7 +8,7 @@
 struct rouse_mutex {
     rouse_exchange exchange;
     _Atomic(rouse_task *) holder; /* a task only ever asks whether this is itself */
-    uint64_t holder_life;
+    uint64_t holder_generation;
 };
 
 int rouse_mutex_create(rouse_mutex **mutex) {
@@ -21,7 +21,7 @@ int rouse_mutex_create(rouse_mutex **mutex) {
 
 static bool is_held_by(rouse_mutex *mutex, const rouse_task *task) {
     return task && atomic_load_explicit(&mutex->holder, memory_order_relaxed) == task &&
-           mutex->holder_life == task->life;
+           mutex->holder_generation == task->generation;
 }
 
 static int take(rouse_mutex *mutex, bool waits, const char *call) {
@@ -33,7 +33,7 @@ static int take(rouse_mutex *mutex, bool waits, const char *call) {
     int status = waits ? rouse_exchange_wait(&mutex->exchange, EXCHANGE_RECEIVE, NULL, call)
                        : rouse_exchange_try(&mutex->exchange, EXCHANGE_RECEIVE, NULL, call);
     if (status) return status;
-    mutex->holder_life = task->life;
+    mutex->holder_generation = task->generation;
     atomic_store_explicit(&mutex->holder, task, memory_order_relaxed);
     return 0;
 }

@@ -1,5 +1,5 @@
 /* A select goes in rounds, each from a random arm. A round first tries the arms at once. If none
- * goes, it puts a ticket in every line and parks. It holds one lock at a time, so an arm may turn
+ * goes, it puts an entry in every queue and parks. It holds one lock at a time, so an arm may turn
  * ready meanwhile: then it calls the wait off and tries the arms again. */
 #include "core/sync/select.h"
 
@@ -8,7 +8,9 @@
 #include "core/base/detail.h"
 #include "core/base/random.h"
 #include "core/scope/scope.h"
+#include "core/scope/wait.h"
 #include "core/sync/channel.h"
+#include "rouse/race.h"
 
 enum { ARM_OFF, ARM_SEND, ARM_RECEIVE, ARM_EVENT, ARM_WAIT };
 enum { STACK_SLOTS = 8 };
@@ -16,7 +18,7 @@ enum { STACK_SLOTS = 8 };
 typedef struct selection selection;
 
 typedef struct {
-    exchange_ticket ticket; /* its exchange is NULL unless the arm has one */
+    queue_entry entry; /* its exchange is NULL unless the arm has one */
     selection *owner;
     const rouse_arm_keeper *keeper; /* if it holds the object of a wait arm */
 } arm_slot;
@@ -26,7 +28,7 @@ struct selection {
     size_t count, start, chosen;
     bool has_wait_arm;
     arm_slot *slots;
-    exchange_party party;
+    exchange_waiter waiting;
     bool parked;
     size_t returned; /* the wait arm that returned first */
     int returned_status;
@@ -99,10 +101,10 @@ static size_t arm_at(const selection *self, size_t turn) {
     return index < self->count ? index : index - self->count;
 }
 
-/* Whether a wait arm is ready is not known yet, so its turn has to stop the first pass: else a
-   channel that is always ready would starve it. */
+/* The first pass stops when it comes to a wait arm, which has to be run before we know whether it
+   is ready. If the pass went on, a channel that is always ready would starve that arm. */
 static int attempt_arms(selection *self, bool first_pass) {
-    /* Not a rotation, which two selects in one loop would fall into step with. */
+    /* The start is random. If it rotated, two selects in one loop could each always start alike. */
     if (first_pass)
         self->start = (size_t)rouse_random_next(&rouse_here->random_state) % self->count;
     for (size_t turn = 0; turn < self->count; turn++) {
@@ -117,20 +119,20 @@ static int attempt_arms(selection *self, bool first_pass) {
     return ROUSE_EAGAIN;
 }
 
-static int park_in_lines(selection *self) {
-    rouse_party_init(&self->party, "rouse_select");
+static int park_in_queues(selection *self) {
+    rouse_exchange_waiter_init(&self->waiting, "rouse_select");
     size_t joined = 0;
     for (; joined < self->count; joined++) {
-        exchange_ticket *ticket = &self->slots[arm_at(self, joined)].ticket;
-        if (ticket->exchange && !rouse_ticket_join(ticket)) break;
+        queue_entry *entry = &self->slots[arm_at(self, joined)].entry;
+        if (entry->exchange && !rouse_queue_entry_join(entry)) break;
     }
-    self->parked = joined == self->count || !rouse_party_call_off(&self->party);
-    int status = self->parked ? rouse_park(&self->party.waiter) : ROUSE_EAGAIN;
+    self->parked = joined == self->count || !rouse_exchange_waiter_call_off(&self->waiting);
+    int status = self->parked ? rouse_park(&self->waiting.waiter) : ROUSE_EAGAIN;
     self->parked = false;
     for (size_t turn = 0; turn < joined; turn++) {
-        exchange_ticket *ticket = &self->slots[arm_at(self, turn)].ticket;
-        if (atomic_load(&self->party.winner) == ticket) self->chosen = arm_at(self, turn);
-        if (ticket->exchange) rouse_ticket_leave(ticket);
+        queue_entry *entry = &self->slots[arm_at(self, turn)].entry;
+        if (atomic_load(&self->waiting.winner) == entry) self->chosen = arm_at(self, turn);
+        if (entry->exchange) rouse_queue_entry_leave(entry);
     }
     return status;
 }
@@ -145,16 +147,16 @@ static int run_wait_arm(void *arg) {
     self->returned = index;
     self->returned_status = status;
     rouse_copy_text(self->returned_detail, sizeof self->returned_detail, rouse_error_detail());
-    if (self->parked && rouse_party_call_off(&self->party))
-        rouse_wake(&self->party.waiter, ROUSE_EAGAIN);
+    if (self->parked && rouse_exchange_waiter_call_off(&self->waiting))
+        rouse_wake(&self->waiting.waiter, ROUSE_EAGAIN);
     return 0;
 }
 
-/* The wait arms get a head start, and one that succeeds in spite of the cancel still counts: that
-   is how a back end that answers only through its queue shows that a stream was ready. */
+/* The wait arms run before the select parks, and one that succeeds in spite of the cancel still
+   counts. IOCP needs that: even for a stream that is ready it answers only through its queue. */
 static int park_beside_wait_arms(selection *self) {
     rouse_scope *scope;
-    int status = rouse_race_open("rouse_select", &scope);
+    int status = rouse_race_open(&scope, rouse_never());
     if (status) return status;
     for (size_t turn = 0; turn < self->count && !status; turn++) {
         size_t index = arm_at(self, turn);
@@ -162,7 +164,7 @@ static int park_beside_wait_arms(selection *self) {
             status = rouse_spawn_named(scope, "select arm", run_wait_arm, &self->slots[index]);
     }
     if (!status) status = rouse_yield();
-    if (!status) status = self->returned == ROUSE_NO_ARM ? park_in_lines(self) : ROUSE_EAGAIN;
+    if (!status) status = self->returned == ROUSE_NO_ARM ? park_in_queues(self) : ROUSE_EAGAIN;
     rouse_scope_cancel(scope);
     return rouse_race_close(scope, status);
 }
@@ -170,7 +172,7 @@ static int park_beside_wait_arms(selection *self) {
 static int wait_in_rounds(selection *self) {
     int status = ROUSE_EAGAIN;
     while (status == ROUSE_EAGAIN) {
-        status = self->has_wait_arm ? park_beside_wait_arms(self) : park_in_lines(self);
+        status = self->has_wait_arm ? park_beside_wait_arms(self) : park_in_queues(self);
         if (status != ROUSE_EAGAIN) break;
         if (self->returned != ROUSE_NO_ARM) {
             self->chosen = self->returned;
@@ -191,11 +193,11 @@ static int wait_for_arms(selection *self) {
     for (size_t i = 0; i < count; i++) {
         const rouse_arm *arm = &self->arms[i];
         slots[i].owner = self;
-        slots[i].ticket = (exchange_ticket){.party = &self->party,
-                                            .exchange = exchange_of(arm),
-                                            .side = side_of(arm),
-                                            .item = arm->item};
-        if (slots[i].ticket.exchange) rouse_exchange_hold(slots[i].ticket.exchange);
+        slots[i].entry = (queue_entry){.waiting = &self->waiting,
+                                       .exchange = exchange_of(arm),
+                                       .side = side_of(arm),
+                                       .item = arm->item};
+        if (slots[i].entry.exchange) rouse_exchange_hold(slots[i].entry.exchange);
         const rouse_arm_keeper *keeper = arm->kind == ARM_WAIT ? arm->item : NULL;
         slots[i].keeper = keeper && !keeper->hold(arm->object) ? keeper : NULL;
     }
@@ -203,7 +205,7 @@ static int wait_for_arms(selection *self) {
     int status = wait_in_rounds(self);
     self->slots = NULL;
     for (size_t i = 0; i < count; i++) {
-        if (slots[i].ticket.exchange) rouse_exchange_release(slots[i].ticket.exchange);
+        if (slots[i].entry.exchange) rouse_exchange_release(slots[i].entry.exchange);
         if (slots[i].keeper) slots[i].keeper->release(self->arms[i].object);
     }
     if (slots != stack_slots) free(slots);

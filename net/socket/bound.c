@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/base/detail.h"
+#include "core/scope/wait.h"
 #include "platform/error.h"
 
 static rouse_bound *bound_of(rouse_resident *resident) {

@@ -1,6 +1,7 @@
 #include "net/socket/endpoint.h"
 
 #include "core/sched/task.h"
+#include "core/scope/wait.h"
 
 typedef struct {
     rouse_waiter waiter;

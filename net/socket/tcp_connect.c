@@ -3,9 +3,11 @@
 
 #include "core/base/detail.h"
 #include "core/scope/scope.h"
+#include "core/scope/wait.h"
 #include "net/address/address.h"
 #include "net/socket/tcp.h"
 #include "platform/error.h"
+#include "rouse/race.h"
 
 static const char call[] = "rouse_tcp_connect";
 
@@ -87,7 +89,7 @@ static int start_attempts(connector *self) {
 }
 
 static int run_race(connector *self) {
-    int status = rouse_race_open(call, &self->race);
+    int status = rouse_race_open(&self->race, rouse_never());
     if (status) return status;
     status = start_attempts(self);
     if (status) rouse_scope_cancel(self->race);

@@ -1,6 +1,7 @@
 #include "rouse/udp.h"
 
 #include "core/base/detail.h"
+#include "core/scope/wait.h"
 #include "net/socket/bound.h"
 #include "platform/error.h"
 

@@ -1,5 +1,6 @@
 /* Reads that fill the lookahead until it holds what they want, and only then take from it. */
 #include "core/base/detail.h"
+#include "core/scope/wait.h"
 #include "net/stream/stream.h"
 
 typedef struct {

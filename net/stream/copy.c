@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/base/detail.h"
+#include "core/scope/cancel.h"
 #include "core/scope/scope.h"
 #include "net/stream/stream.h"
 
@@ -21,18 +22,18 @@ typedef struct {
     bool has_socket;
     bool progressed; /* since the watch last looked */
     int loss;        /* the platform error that it found */
-} junction;
+} two_way_copy;
 
 typedef struct {
     rouse_stream *from, *to;
-    junction *junction; /* NULL in a one-way copy */
+    two_way_copy *shared; /* NULL in a one-way copy */
     uint64_t copied;
     bool refused; /* it was `to` that failed */
 } direction;
 
 /* A stream whose direction has ended, or is stuck in a write, has no read to meet a reset. No
    back end can wait for a reset alone, so a timer looks for one. It stops while both are read. */
-static void keep_watch(junction *shared) {
+static void keep_watch(two_way_copy *shared) {
     if (shared->has_socket && !shared->loss && !shared->watch.serial)
         rouse_timer_arm(&rouse_here->timers, &shared->watch, rouse_after(WATCH_INTERVAL).ns);
 }
@@ -47,7 +48,7 @@ static int find_loss(rouse_stream *stream) {
 }
 
 static void look_for_loss(rouse_timer *timer) {
-    junction *shared = ROUSE_CONTAINER(timer, junction, watch);
+    two_way_copy *shared = ROUSE_CONTAINER(timer, two_way_copy, watch);
     if (!shared->progressed) shared->loss = find_loss(shared->left);
     if (!shared->progressed && !shared->loss) shared->loss = find_loss(shared->right);
     shared->progressed = false;
@@ -57,7 +58,7 @@ static void look_for_loss(rouse_timer *timer) {
         keep_watch(shared);
 }
 
-static void note_progress(junction *shared) {
+static void note_progress(two_way_copy *shared) {
     if (!shared) return;
     shared->progressed = true;
     keep_watch(shared);
@@ -72,11 +73,11 @@ static int pump(direction *way) {
     size_t size;
     int status;
     while ((status = rouse_read(way->from, chunk, CHUNK_SIZE, &size)) == 0) {
-        note_progress(way->junction);
+        note_progress(way->shared);
         status = rouse_write(way->to, chunk, size);
         way->refused = status != 0;
         if (status) break;
-        note_progress(way->junction);
+        note_progress(way->shared);
         way->copied += size;
     }
     free(chunk);
@@ -106,13 +107,13 @@ static int pass_on(void *arg) {
     direction *way = arg;
     int status = pump(way);
     if (!status) {
-        keep_watch(way->junction);
+        keep_watch(way->shared);
         status = rouse_shutdown(way->to);
         way->refused = status != 0;
     }
-    if (--way->junction->directions_left == 0) {
-        rouse_timer_disarm(&rouse_here->timers, &way->junction->watch);
-        rouse_scope_cancel(way->junction->scope); /* ends the other direction's sleep, below */
+    if (--way->shared->directions_left == 0) {
+        rouse_timer_disarm(&rouse_here->timers, &way->shared->watch);
+        rouse_scope_cancel(way->shared->scope); /* ends the other direction's sleep, below */
     } else if (way->refused && status == ROUSE_ECONNRESET) {
         /* A server that rejects an upload says why and hangs up. Failing now would cancel the
            direction that carries its answer. Yet that direction may be stuck for good, writing to
@@ -123,7 +124,7 @@ static int pass_on(void *arg) {
     return status;
 }
 
-static int join_directions(junction *shared, direction *rightwards, direction *leftwards) {
+static int join_directions(two_way_copy *shared, direction *rightwards, direction *leftwards) {
     int status = rouse_scope_open(&shared->scope, rouse_after(shared->idle_timeout), NULL);
     if (!status) status = rouse_spawn(shared->scope, pass_on, leftwards);
     if (!status) status = pass_on(rightwards);
@@ -144,15 +145,15 @@ int rouse_copy_both_ways(rouse_stream *left, rouse_stream *right, rouse_duration
     if (status) return status;
 
     /* With no socket there is no timer, so that a copy in memory can still be found deadlocked. */
-    junction shared = {.left = left,
-                       .right = right,
-                       .idle_timeout = idle_timeout,
-                       .directions_left = 2,
-                       .watch.fire = look_for_loss,
-                       .has_socket = rouse_stream_innermost(left)->kind->find_loss ||
-                                     rouse_stream_innermost(right)->kind->find_loss};
-    direction rightwards = {.from = left, .to = right, .junction = &shared};
-    direction leftwards = {.from = right, .to = left, .junction = &shared};
+    two_way_copy shared = {.left = left,
+                           .right = right,
+                           .idle_timeout = idle_timeout,
+                           .directions_left = 2,
+                           .watch.fire = look_for_loss,
+                           .has_socket = rouse_stream_innermost(left)->kind->find_loss ||
+                                         rouse_stream_innermost(right)->kind->find_loss};
+    direction rightwards = {.from = left, .to = right, .shared = &shared};
+    direction leftwards = {.from = right, .to = left, .shared = &shared};
     status = join_directions(&shared, &rightwards, &leftwards);
     if (status) {
         rouse_abort(left);

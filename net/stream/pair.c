@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/base/detail.h"
+#include "core/scope/wait.h"
 #include "net/stream/stream.h"
 
 enum { DEFAULT_CAPACITY = 64 * 1024 };

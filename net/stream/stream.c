@@ -3,6 +3,8 @@
 
 #include "core/base/detail.h"
 #include "core/scope/scope.h"
+#include "core/scope/wait.h"
+#include "rouse/race.h"
 
 typedef struct {
     enum { READ, WRITE, WRITE_SOME, SHUTDOWN } action;
@@ -29,7 +31,7 @@ static inline int call_kind(rouse_stream *stream, const stream_call *call) {
 static int call_kind_in_scope(rouse_stream *stream, rouse_stream_side *side,
                               const stream_call *call) {
     rouse_scope *scope;
-    int status = rouse_race_open(call->name, &scope);
+    int status = rouse_race_open(&scope, rouse_never());
     if (status) return status;
     side->scope = scope;
     status = call_kind(stream, call);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/base/detail.h"
+#include "core/scope/wait.h"
 #include "net/tls/session.h"
 #include "rouse/tcp.h"
 

@@ -5,7 +5,9 @@
  * message. So either task may use either direction, in turns. */
 #include "core/base/detail.h"
 #include "core/scope/scope.h"
+#include "core/scope/wait.h"
 #include "net/tls/session.h"
+#include "rouse/race.h"
 
 static bool withdraw(rouse_waiter *waiter) {
     (void)waiter; /* await_turn forgets it, and end_turn sees that it was woken */
@@ -95,9 +97,9 @@ static int send_beside_the_read(void *arg) {
 
 /* The peer may be waiting for our output, or be unable to take it until we read. So a child waits
    to send while this task waits to receive. */
-static int receive_in_turn(tls_session *session, const char *call) {
+static int receive_in_turn(tls_session *session) {
     rouse_scope *scope;
-    int status = rouse_race_open(call, &scope);
+    int status = rouse_race_open(&scope, rouse_never());
     if (status) return status;
     bool sends_too = has_unattended_output(session);
     side_send send = {.session = session};
@@ -124,7 +126,7 @@ int rouse_tls_receive(tls_session *session, const char *call) {
     if (!rouse_tls_buffers_renew_input(&session->buffers))
         return rouse_fail(ROUSE_ENOMEM, "%s: no memory for TLS input", call);
     session->receiving.taken = true;
-    int status = receive_in_turn(session, call);
+    int status = receive_in_turn(session);
     end_turn(&session->receiving);
     if (status != ROUSE_EOF) return status;
     return rouse_fail(ROUSE_ETRUNCATED, "%s: TLS with %s: the connection ended %s", call,

@@ -5,6 +5,7 @@
 #include "core/base/detail.h"
 #include "core/scope/scope.h"
 #include "net/tls/session.h"
+#include "rouse/race.h"
 
 /* Four records to a write of the transport: few system calls, and all of it stays in the cache. */
 enum { BATCH_BYTES = 4 * SSL3_RT_MAX_PLAIN_LENGTH };
@@ -117,12 +118,13 @@ static int seal(tls_session *session, const void *data, size_t size, size_t *cou
 /* Goes through the input as far as the first data, which it leaves for a read. */
 static void look_for_alert(tls_session *session, const char *call) {
     rouse_scope *scope;
-    if (rouse_scope_begin(call, &scope, SCOPE_RACE, rouse_after(ALERT_TIMEOUT).ns, NULL)) return;
+    if (rouse_race_open(&scope, rouse_after(ALERT_TIMEOUT))) return;
     char byte;
     size_t count;
     while (!session->failure.status && !SSL_peek_ex(prepare(session), &byte, 1, &count))
         if (classify(session, 0) != ROUSE_EAGAIN || rouse_tls_receive(session, call)) break;
-    (void)rouse_race_close(scope, 0);
+    int verdict = rouse_race_close(scope, 0); /* always 0, since the race has no children */
+    (void)verdict;
 }
 
 /* A peer that hangs up, as on a certificate that it refuses, first says why in an alert. A sender

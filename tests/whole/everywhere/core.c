@@ -46,6 +46,12 @@ static int call_scope_close_report(trial *self) {
     return status;
 }
 
+static int call_race_close(trial *self) {
+    rouse_scope *scope;
+    REQUIRE_OK(rouse_race_open(&scope, rouse_never()));
+    return rouse_race_close(scope, trial_wait_for_event(self));
+}
+
 static int call_scope_run(trial *self) {
     return rouse_scope_run(spawn_waiter, self, rouse_never(), NULL);
 }
@@ -224,6 +230,11 @@ static int call_spawn_limited_on(trial *self) {
     return rouse_spawn_limited_on(self->helpers, 1, self->semaphore, count_run, self);
 }
 
+static int call_spawn_with(trial *self) {
+    const rouse_spawn_options options = {.name = "limited", .thread = 1, .limit = self->semaphore};
+    return rouse_spawn_with(self->helpers, count_run, self, &options);
+}
+
 static void permit_came_back(trial *self) {
     if (self->completed) EXPECT_OK(rouse_semaphore_acquire(self->semaphore));
     trial_expect_run_if_succeeded(self);
@@ -275,6 +286,7 @@ static const row rows[] = {
         .verify = trial_expect_run_if_succeeded, .threads = 2),
     ROW(rouse_scope_close_report, "", call_scope_close_report, ON_EVENT,
         .verify = trial_expect_run_if_succeeded),
+    ROW(rouse_race_close, "", call_race_close, ON_EVENT, .verify = trial_expect_run_if_succeeded),
     ROW(rouse_scope_run, "", call_scope_run, ON_EVENT, .verify = trial_expect_run_if_succeeded),
     ROW(rouse_wait_for_stop, "", call_wait_for_stop, .complete = ask_to_stop),
     ROW(rouse_event_wait, "", call_event_wait, ON_EVENT, .close = destroy_event),
@@ -295,6 +307,8 @@ static const row rows[] = {
     ROW(rouse_spawn_limited, "", call_spawn_limited, ON_PERMIT, .verify = permit_came_back,
         .close_needs_waiter = true),
     ROW(rouse_spawn_limited_on, "", call_spawn_limited_on, ON_PERMIT, .verify = permit_came_back,
+        .close_needs_waiter = true, .threads = 2),
+    ROW(rouse_spawn_with, "", call_spawn_with, ON_PERMIT, .verify = permit_came_back,
         .close_needs_waiter = true, .threads = 2),
     ROW(rouse_dump, "", call_dump, occupy_other_thread, free_other_thread, visited_if_succeeded,
         .threads = 2),
