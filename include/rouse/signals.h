@@ -24,7 +24,10 @@ typedef struct rouse_signal_watch rouse_signal_watch;
  *
  * The first signal puts back what the process did before, so that a second Ctrl-C still ends a
  * program whose clean-up is stuck. The watch keeps the token alive. A process has one watch at a
- * time: until that is stopped, another gives ROUSE_EBUSY. It works outside rouse_run too. */
+ * time: until that is stopped, another gives ROUSE_EBUSY. It works outside rouse_run too.
+ *
+ * A signal that the process ignores when the watch starts stays ignored, as SIGINT is in a job that
+ * a shell script started with `&`. To hear it all the same, first give it its default action. */
 ROUSE_API ROUSE_MUST_USE int rouse_signal_watch_start(rouse_signal_watch **watch,
                                                       rouse_token *token);
 

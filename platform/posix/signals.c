@@ -63,6 +63,16 @@ static void pass_signal_on(void *arg) {
     watch.fn(signal, arg);
 }
 
+/* A shell starts a background job with SIGINT ignored, so that a Ctrl-C meant for the foreground
+   does not end it. Whoever ignores a signal means that, so it gets no handler. */
+static void catch_unless_ignored(int number, struct sigaction *old) {
+    sigaction(number, NULL, old);
+    if (old->sa_handler == SIG_IGN) return;
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    sigemptyset(&action.sa_mask);
+    sigaction(number, &action, NULL);
+}
+
 /* The thread comes last, so that it cannot put back what has not been installed yet. A signal that
    comes sooner waits in the pipe. */
 static int install(void *arg) {
@@ -70,10 +80,8 @@ static int install(void *arg) {
     fcntl(watch.ends[1], F_SETFD, FD_CLOEXEC);
     watch.process = getpid();
     watch.doorbell = watch.ends[1];
-    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
-    sigemptyset(&action.sa_mask);
-    sigaction(SIGINT, &action, &watch.old_interrupt);
-    sigaction(SIGTERM, &action, &watch.old_terminate);
+    catch_unless_ignored(SIGINT, &watch.old_interrupt);
+    catch_unless_ignored(SIGTERM, &watch.old_terminate);
     watch.installed = true;
     watch.thread = (os_thread){.run = pass_signal_on, .arg = arg};
     return rouse_os_thread_start(&watch.thread);

@@ -18,6 +18,9 @@ group, repro, emulator = sys.argv[1], Path(sys.argv[2]), sys.argv[3:]
 PATIENCE_S = 120
 BLOCK = random.Random(1).randbytes(1_000_000)
 
+# As a background job this would ignore SIGINT, and so would the examples that it interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 
 def example(name):
     return str(repro.with_name(f"example-{name}{repro.suffix}"))

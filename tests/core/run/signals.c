@@ -28,11 +28,16 @@ typedef struct {
     int number;
 } watched;
 
-static watched start_watch(int number) {
+static watched watch_as_inherited(int number) {
     watched self = {.number = number};
     REQUIRE_OK(rouse_token_create(&self.token));
     REQUIRE_OK(rouse_signal_watch_start(&self.watch, self.token));
     return self;
+}
+
+static watched start_watch(int number) {
+    (void)signal(SIGINT, SIG_DFL); /* the suite may be a background job, which ignores it */
+    return watch_as_inherited(number);
 }
 
 static void stop_watch(watched *self) {
@@ -88,14 +93,12 @@ static void expect_fatal_interrupt(void) {
 }
 
 CHILD_PROCESS(interrupted_twice) {
-    (void)signal(SIGINT, SIG_DFL);
     watched self = start_watch(ROUSE_SIGNAL_INTERRUPT);
     EXPECT_OK(rouse_run(read_until_signal, &self, NULL));
     expect_fatal_interrupt();
 }
 
 CHILD_PROCESS(interrupted_after_the_watch) {
-    (void)signal(SIGINT, SIG_DFL);
     watched self = start_watch(0);
     stop_watch(&self);
     expect_fatal_interrupt();
@@ -126,6 +129,29 @@ PLAIN_CASE(there_is_one_watch_at_a_time_and_it_keeps_its_token_alive) {
 }
 
 #ifndef _WIN32
+/* The watch takes only the first signal, so it would name the ignored one if it had heard that. */
+static void expect_only_the_other(int ignored, int other) {
+    (void)signal(ignored, SIG_IGN);
+    (void)signal(other, SIG_DFL);
+    watched self = watch_as_inherited(other);
+    REQUIRE(raise(ignored) == 0);
+    EXPECT_OK(rouse_run(read_until_signal, &self, NULL));
+    stop_watch(&self);
+    EXPECT(signal(ignored, SIG_DFL) == SIG_IGN);
+}
+
+CHILD_PROCESS(ignores_one_signal) {
+    expect_only_the_other(SIGINT, SIGTERM);
+    expect_only_the_other(SIGTERM, SIGINT);
+}
+
+PLAIN_CASE(a_signal_that_was_ignored_stays_ignored_and_the_other_is_heard) {
+    test_child child;
+    test_run_child("ignores_one_signal", &child);
+    EXPECT_TEXT(child.output, "");
+    EXPECT(child.exit_status == 0 && child.signal == 0);
+}
+
 /* Not in the case's own process, where Check has a handler that passes SIGTERM to the group. */
 CHILD_PROCESS(forks_under_a_watch) {
     watched self = start_watch(0);
