@@ -32,7 +32,7 @@ static void init_scheduler(rouse_runtime *runtime, size_t index, const rouse_opt
     scheduler->random_state = options->shuffle_seed + index;
     scheduler->finish_mail.deliver = on_finish;
     rouse_list_init(&scheduler->remote_children);
-    rouse_list_init(&scheduler->residents);
+    rouse_list_init(&scheduler->handles);
     rouse_os_mutex_init(&scheduler->mailbox.sleep_lock);
     rouse_task_pool_init(scheduler, options->stack_size, rouse_child_run);
 }
@@ -54,7 +54,7 @@ static void run_thread(void *arg) {
 
     rouse_scheduler_loop(scheduler);
     /* Windows may cancel a thread's I/O as it exits, so its sockets leave the back end first. */
-    rouse_residents_release_all(scheduler);
+    rouse_handles_hand_over_all(scheduler);
     if (scheduler->before_thread_exit) scheduler->before_thread_exit();
     rouse_os_fiber_leave(&scheduler->loop);
 }
@@ -81,12 +81,14 @@ static int start_threads(rouse_runtime *runtime) {
     return 0;
 }
 
-/* Mail can still be going round, such as an abandoned snapshot. */
+/* Mail can still be going round, such as an abandoned snapshot. And as long as a scheduler owns a
+   handle, a thread outside the run may post the close of it, so the handles have to go first. */
 static void deliver_last_mail(rouse_runtime *runtime) {
     for (bool found = true; found;) {
         found = false;
         for (size_t index = 0; index < runtime->group.count; index++) {
             rouse_here = &runtime->group.schedulers[index];
+            rouse_handles_hand_over_all(rouse_here);
             found |= rouse_mailbox_has_mail(&rouse_here->mailbox);
             rouse_mail_deliver_all(rouse_here);
         }
@@ -104,7 +106,6 @@ static void destroy(rouse_runtime *runtime) {
     deliver_last_mail(runtime);
     for (size_t index = 0; index < runtime->group.count; index++) {
         rouse_scheduler *scheduler = rouse_here = &runtime->group.schedulers[index];
-        rouse_residents_release_all(scheduler);
         rouse_mailbox_destroy(&scheduler->mailbox);
         if (scheduler->backend) scheduler->backend->type->destroy(scheduler->backend);
         rouse_task_pool_trim(scheduler, 0, SIZE_MAX);

@@ -6,31 +6,31 @@
 #include "core/scope/wait.h"
 #include "platform/error.h"
 
-static rouse_bound *bound_of(rouse_resident *resident) {
-    return ROUSE_CONTAINER(resident, rouse_bound, resident);
+static rouse_bound *bound_of(rouse_handle *handle) {
+    return ROUSE_CONTAINER(handle, rouse_bound, handle);
 }
 
-static void finish_closing(rouse_bound *bound) {
-    if (!bound->closed || bound->call_count) return;
-    rouse_endpoint_close(&bound->endpoint, false);
-    rouse_resident_destroy(&bound->resident);
-    free(bound);
-}
-
-static void end(rouse_resident *resident, unsigned how) {
+static bool interrupt_bound(rouse_handle *handle, unsigned how) {
     (void)how;
-    rouse_bound *bound = bound_of(resident);
-    bound->closed = true;
-    rouse_endpoint_interrupt(&bound->endpoint);
-    finish_closing(bound);
+    rouse_endpoint_interrupt(&bound_of(handle)->endpoint);
+    return false;
 }
 
-static void move_out(rouse_resident *resident) {
-    rouse_endpoint_detach(&bound_of(resident)->endpoint);
+static void close_bound(rouse_handle *handle, bool reset) {
+    rouse_endpoint_close(&bound_of(handle)->endpoint, reset);
+}
+
+static void detach_bound(rouse_handle *handle) {
+    rouse_endpoint_detach(&bound_of(handle)->endpoint);
+}
+
+static void destroy_bound(rouse_handle *handle) {
+    free(bound_of(handle));
 }
 
 static int take_socket(rouse_bound *bound, const os_socket *socket) {
-    static const rouse_resident_type resident_type = {move_out, end};
+    static const rouse_handle_type type = {interrupt_bound, close_bound, detach_bound,
+                                           destroy_bound};
     int error = rouse_os_socket_local_address(socket, &bound->address);
     if (error) return error;
     if (socket->kind == OS_DATAGRAM) {
@@ -39,7 +39,7 @@ static int take_socket(rouse_bound *bound, const os_socket *socket) {
         bound->connected = !error;
     }
     rouse_endpoint_init(&bound->endpoint, socket);
-    rouse_resident_init(&bound->resident, &resident_type);
+    rouse_handle_init(&bound->handle, &type);
     return 0;
 }
 
@@ -120,21 +120,10 @@ int rouse_bound_adopt(rouse_bound **bound, intptr_t handle, const rouse_bound_pl
     return keep_unless_failed(bound, status);
 }
 
-int rouse_bound_enter(rouse_bound *bound, const char *call) {
-    int status = rouse_resident_claim(&bound->resident, call);
-    if (!status) bound->call_count++;
-    return status;
-}
-
-int rouse_bound_leave(rouse_bound *bound, int status) {
-    bound->call_count--;
-    finish_closing(bound);
-    return rouse_call_end(status);
-}
-
 int rouse_bound_check(rouse_bound *bound, const char *call) {
     int status = rouse_call_begin(call);
-    return !status && bound->closed ? rouse_bound_fail(bound, call, ROUSE_ECLOSED) : status;
+    if (status || bound->handle.state == HANDLE_OPEN) return status;
+    return rouse_bound_fail(bound, call, ROUSE_ECLOSED);
 }
 
 int rouse_bound_fail(const rouse_bound *bound, const char *call, int error) {
@@ -150,5 +139,5 @@ int rouse_bound_address(const rouse_bound *bound, const char *call, rouse_addres
 }
 
 void rouse_bound_close(rouse_bound *bound) {
-    if (bound) rouse_resident_end(&bound->resident, 1);
+    if (bound) rouse_handle_end(&bound->handle, END_CLOSE);
 }

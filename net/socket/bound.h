@@ -1,5 +1,5 @@
-/* What listeners and UDP sockets have in common: a socket with an address of its own, which belongs
- * to one thread and is closed when the last call has left it. */
+/* What listeners and UDP sockets have in common: a handle whose socket has an address of its own.
+ */
 #ifndef ROUSE_NET_SOCKET_BOUND_H
 #define ROUSE_NET_SOCKET_BOUND_H
 
@@ -9,12 +9,10 @@
 
 /* The first member of a block from calloc, which it frees. */
 typedef struct {
-    rouse_resident resident;
+    rouse_handle handle;
     rouse_endpoint endpoint;
     os_address address, peer;
     bool connected; /* a UDP socket that has a `peer` */
-    size_t call_count;
-    bool closed;
 } rouse_bound;
 
 /* Binds or connects a new socket. It returns a platform error. */
@@ -35,11 +33,8 @@ int rouse_bound_open(rouse_bound **bound, const char *text, const rouse_bound_pl
 /* Takes over the user's socket, but only if it succeeds. The plan needs no setup. */
 int rouse_bound_adopt(rouse_bound **bound, intptr_t handle, const rouse_bound_plan *plan);
 
-/* Around a call that can wait. After a failed enter there is no leave, which may free `bound`. */
-int rouse_bound_enter(rouse_bound *bound, const char *call);
-int rouse_bound_leave(rouse_bound *bound, int status);
-
-/* 0 if the call in progress may go on: its scope is not cancelled, nor the socket closed. */
+/* 0 if a call that has entered the handle may go on: its scope is not cancelled, nor the socket
+ * closed. */
 int rouse_bound_check(rouse_bound *bound, const char *call);
 
 /* Gives the status of a platform error, with the call and the address in the detail. */

@@ -33,7 +33,9 @@ static int park(rouse_endpoint *endpoint, endpoint_wait *wait) {
 static bool withdraw_operation(rouse_waiter *waiter) {
     io_operation *operation = ROUSE_CONTAINER(waiter, endpoint_wait, waiter)->operation;
     rouse_scheduler *scheduler = waiter->task->scheduler;
-    /* A task that keeps waiting briefly must still get its socket looked at. */
+    /* A task may wait again and again under a deadline that is already due. The loop would then
+       never find it waiting, and so never ask the back end, and data that has arrived would not be
+       seen. */
     scheduler->poll_due = true;
     return !operation->finished && scheduler->backend->type->cancel(scheduler->backend, operation);
 }

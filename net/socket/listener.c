@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "core/base/detail.h"
+#include "core/scope/wait.h"
 #include "net/socket/bound.h"
 #include "net/socket/tcp.h"
 #include "platform/error.h"
@@ -73,7 +74,9 @@ static int accept_socket(rouse_bound *bound, os_socket *socket, os_address *peer
         int error = rouse_endpoint_perform(&bound->endpoint, &accept, call);
         int status = rouse_os_status(error);
         if (status != ROUSE_EMFILE && status != ROUSE_ENOMEM) return error;
-        status = bound->closed ? 0 : rouse_endpoint_pause(&bound->endpoint, back_off, call);
+        status = bound->handle.state != HANDLE_OPEN
+                     ? 0
+                     : rouse_endpoint_pause(&bound->endpoint, back_off, call);
         if (!status) status = rouse_bound_check(bound, call);
         if (status) return status;
         back_off = back_off < LONGEST_BACK_OFF / 2 ? 2 * back_off : LONGEST_BACK_OFF;
@@ -102,9 +105,10 @@ int rouse_accept(rouse_listener *listener, rouse_stream **stream) {
     if (!stream) return rouse_fail_null(call, "stream");
     *stream = NULL;
     if (!listener) return rouse_fail_null(call, "listener");
-    int status = rouse_bound_enter(&listener->bound, call);
+    int status = rouse_handle_enter(&listener->bound.handle, call);
     if (status) return status;
     status = rouse_bound_check(&listener->bound, call);
     if (!status) status = accept_stream(listener, stream, call);
-    return rouse_bound_leave(&listener->bound, status);
+    rouse_handle_leave(&listener->bound.handle);
+    return rouse_call_end(status);
 }

@@ -39,8 +39,21 @@ static void report(const server *self, int status) {
 }
 
 static void discard(rouse_stream *stream) {
-    rouse_abort(stream);
-    rouse_close(stream);
+    rouse_stream_end(stream, true);
+}
+
+static int finish(void *stream) {
+    return rouse_finish(stream);
+}
+
+/* The handler may have lent the stream to a child on another thread. It then still belongs to that
+   thread, and only a task there can finish it. */
+static int finish_on_its_thread(rouse_scope *scope, rouse_stream *stream) {
+    size_t thread = rouse_handle_thread(&stream->handle);
+    if (thread == rouse_thread_index()) return rouse_finish(stream);
+    int status = rouse_spawn_on(scope, thread, finish, stream);
+    if (status) discard(stream);
+    return status;
 }
 
 /* A client that is slow to end its side has still been sent everything: that is no failure. */
@@ -51,7 +64,7 @@ static int finish_within(rouse_stream *stream, rouse_duration timeout) {
         discard(stream);
         return status;
     }
-    status = rouse_scope_close(scope, rouse_finish(stream));
+    status = rouse_scope_close(scope, finish_on_its_thread(scope, stream));
     return status == ROUSE_EDEADLINE ? 0 : status;
 }
 
@@ -61,8 +74,9 @@ static int serve_connection(void *arg) {
     free(arg);
 
     rouse_task_set_name("connection");
-    stream->forget_on_close = &stream;
+    rouse_handle_lend(&stream->handle);
     int status = self->handler(stream, self->arg);
+    stream = rouse_stream_of(rouse_handle_take_back(&stream->handle));
     if (status)
         discard(stream);
     else if (stream)

@@ -59,7 +59,7 @@ static void tcp_interrupt(rouse_stream *stream) {
     rouse_endpoint_interrupt(&tcp_of(stream)->endpoint);
 }
 
-static void tcp_move_out(rouse_stream *stream) {
+static void tcp_detach(rouse_stream *stream) {
     rouse_endpoint_detach(&tcp_of(stream)->endpoint);
 }
 
@@ -80,7 +80,7 @@ rouse_stream *rouse_tcp_stream_init(rouse_tcp_stream *tcp, const os_address *pee
         .shutdown = tcp_shutdown,
         .find_loss = tcp_find_loss,
         .interrupt = tcp_interrupt,
-        .move_out = tcp_move_out,
+        .detach = tcp_detach,
         .close = tcp_close,
         .destroy = tcp_destroy,
     };
@@ -115,10 +115,10 @@ static int find_address(rouse_stream *stream, rouse_address *address, const char
     if (!address) return rouse_fail_null(call, "address");
     *address = (rouse_address){0};
     if (!stream) return rouse_fail_null(call, "stream");
-    int status = rouse_resident_claim(&stream->resident, call);
+    int status = rouse_handle_claim(&stream->handle, call);
     if (status) return status;
+    if (rouse_stream_has_ended(stream)) return rouse_fail_os(ROUSE_ECLOSED, "%s", call);
     stream = rouse_stream_innermost(stream);
-    if (stream->closed) return rouse_fail_os(ROUSE_ECLOSED, "%s", call);
     if (stream->kind->read != tcp_read)
         return rouse_fail(ROUSE_ENOTSUP, "%s: there is no socket beneath this stream", call);
     os_address found = tcp_of(stream)->peer;

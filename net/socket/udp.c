@@ -67,8 +67,8 @@ static const char *check_peer(const rouse_udp *udp, const rouse_address *peer) {
     return peer->port ? NULL : "the peer's port is 0";
 }
 
-/* A back end takes one waiting send, and the OS's buffer is so rarely full that others just poll.
- */
+/* A back end takes only one waiting send for a socket. A send waits only while the OS's buffer is
+   full, which is so rare that any further senders simply look again every millisecond. */
 static int await_turn(rouse_udp *udp, const char *call) {
     int error = 0;
     while (!error && !(error = rouse_bound_check(&udp->bound, call)) && udp->sending)
@@ -110,14 +110,15 @@ int rouse_udp_send(rouse_udp *udp, const void *data, size_t size, const rouse_ad
     if (size > largest)
         return rouse_fail(ROUSE_ETOOBIG, "%s: %zu bytes are past the limit of %zu for a datagram",
                           call, size, largest);
-    int status = rouse_bound_enter(&udp->bound, call);
+    int status = rouse_handle_enter(&udp->bound.handle, call);
     if (status) return status;
     io_operation send = {
         .kind = IO_SEND_TO, .from = data ? data : "", .size = size, .address = peer ? &to : NULL};
     int error = send_datagram(udp, &send, call);
     char text[ROUSE_ADDRESS_TEXT_SIZE];
     if (error) status = rouse_fail_os(error, "%s: to %s", call, rouse_address_describe(&to, text));
-    return rouse_bound_leave(&udp->bound, status);
+    rouse_handle_leave(&udp->bound.handle);
+    return rouse_call_end(status);
 }
 
 /* A receive has no route, size or permission of its own to fail on. */
@@ -148,7 +149,7 @@ int rouse_udp_recv(rouse_udp *udp, void *buffer, size_t capacity, size_t *count,
     *count = 0;
     if (!udp || !buffer) return rouse_fail_null(call, udp ? "buffer" : "udp");
     if (!capacity) return rouse_fail(ROUSE_EINVAL, "%s: the capacity is 0", call);
-    int status = rouse_bound_enter(&udp->bound, call);
+    int status = rouse_handle_enter(&udp->bound.handle, call);
     if (status) return status;
     os_address from = {0};
     io_operation receive = {
@@ -164,5 +165,6 @@ int rouse_udp_recv(rouse_udp *udp, void *buffer, size_t capacity, size_t *count,
             ? rouse_fail(error, "%s: a datagram from %s is longer than the buffer of %zu bytes",
                          call, rouse_address_describe(&from, text), capacity)
             : rouse_bound_fail(&udp->bound, call, error);
-    return rouse_bound_leave(&udp->bound, status);
+    rouse_handle_leave(&udp->bound.handle);
+    return rouse_call_end(status);
 }

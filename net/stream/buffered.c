@@ -51,8 +51,7 @@ static int read_message(rouse_stream *stream, const message_request *request, si
     if (status) return rouse_call_end(status);
     if (request->capacity) status = await_message(stream, request, count);
     if (*count) rouse_lookahead_take(&stream->lookahead, request->buffer, *count);
-    rouse_stream_leave(stream, &stream->reader);
-    return rouse_call_end(status);
+    return rouse_stream_leave_reader(stream, status);
 }
 
 int rouse_read_exactly(rouse_stream *stream, void *buffer, size_t size) {
@@ -86,6 +85,5 @@ int rouse_wait_readable(rouse_stream *stream) {
     if (!rouse_lookahead_size(stream->lookahead) && !stream->read_end)
         status = receive_more(stream, call, 0);
     if (stream->read_end) status = 0; /* the next read reports it */
-    rouse_stream_leave(stream, &stream->reader);
-    return rouse_call_end(status);
+    return rouse_stream_leave_reader(stream, status);
 }

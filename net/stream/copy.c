@@ -40,8 +40,9 @@ static void keep_watch(two_way_copy *shared) {
 
 static int find_loss(rouse_stream *stream) {
     rouse_stream *innermost = rouse_stream_innermost(stream);
+    if (!rouse_handle_is_ours(&stream->handle)) return ROUSE_ECLOSED; /* it ended before the copy */
     if (stream->reader.busy) return 0;
-    if (innermost->closed) return ROUSE_ECLOSED;
+    if (rouse_stream_has_ended(stream) || rouse_stream_has_ended(innermost)) return ROUSE_ECLOSED;
     /* A peer that has closed in good order answers close_notify with a reset. */
     if (stream->shutdown && stream->kind->shutdown_can_wait) return 0;
     return innermost->kind->find_loss ? innermost->kind->find_loss(innermost) : 0;
@@ -85,8 +86,9 @@ static int pump(direction *way) {
 }
 
 static int hold_both(rouse_stream *one, rouse_stream *other, const char *call) {
-    int status = rouse_stream_hold(one, call);
-    if (!status && (status = rouse_stream_hold(other, call))) rouse_stream_let_go(one);
+    int status = rouse_handle_hold(&one->handle, call);
+    if (!status && (status = rouse_handle_hold(&other->handle, call)))
+        rouse_handle_let_go(&one->handle);
     return status;
 }
 
@@ -97,8 +99,8 @@ int rouse_copy(rouse_stream *from, rouse_stream *to, uint64_t *count) {
     if (status) return status;
     direction way = {.from = from, .to = to};
     status = pump(&way);
-    rouse_stream_let_go(from);
-    rouse_stream_let_go(to);
+    rouse_handle_let_go(&from->handle);
+    rouse_handle_let_go(&to->handle);
     if (count && !status) *count = way.copied;
     return status;
 }
@@ -159,8 +161,8 @@ int rouse_copy_both_ways(rouse_stream *left, rouse_stream *right, rouse_duration
         rouse_abort(left);
         rouse_abort(right);
     }
-    rouse_stream_let_go(left);
-    rouse_stream_let_go(right);
+    rouse_handle_let_go(&left->handle);
+    rouse_handle_let_go(&right->handle);
     if (from_left && !status) *from_left = rightwards.copied;
     if (from_right && !status) *from_right = leftwards.copied;
     return status;

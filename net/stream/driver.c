@@ -51,14 +51,13 @@ static int driven_write(rouse_stream *stream, const void *data, size_t size, siz
 static int driven_shutdown(rouse_stream *stream) {
     driven_stream *self = driven_of(stream);
     if (self->driver.shutdown) return self->driver.shutdown(self->state);
-    return stream->transport ? rouse_shutdown(stream->transport) : 0;
+    rouse_stream *transport = rouse_stream_transport(stream);
+    return transport ? rouse_shutdown(transport) : 0;
 }
 
 static void driven_close(rouse_stream *stream, bool reset) {
     driven_stream *self = driven_of(stream);
     if (self->driver.close) self->driver.close(self->state, reset);
-    rouse_stream_end(stream->transport, reset);
-    stream->transport = NULL;
 }
 
 static void driven_destroy(rouse_stream *stream) {
@@ -87,10 +86,15 @@ static int create(rouse_stream **stream, const rouse_stream_driver *given, size_
         .close = driven_close,
         .destroy = driven_destroy,
     };
-    rouse_stream_init(&self->stream, &self->kind);
-    self->stream.transport = transport;
-    *stream = &self->stream;
-    return 0;
+    if (transport)
+        status = rouse_stream_wrap(&self->stream, &self->kind, transport, call);
+    else
+        rouse_stream_init(&self->stream, &self->kind);
+    if (status)
+        free(self);
+    else
+        *stream = &self->stream;
+    return status;
 }
 
 int rouse_stream_create_sized(rouse_stream **stream, const rouse_stream_driver *driver,

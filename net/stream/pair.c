@@ -74,7 +74,7 @@ static int await_change(pair_end *end, rouse_waiter **place, const char *call) {
     rouse_os_mutex_unlock(&end->pair->lock);
     int status = rouse_park(&wait.waiter);
     rouse_os_mutex_lock(&end->pair->lock);
-    return !status && end->stream.closed ? ROUSE_ECLOSED : status;
+    return !status && rouse_stream_has_ended(&end->stream) ? ROUSE_ECLOSED : status;
 }
 
 static int take(pair_end *end, char *buffer, size_t capacity, size_t *count) {

@@ -7,11 +7,11 @@ static int wait_readable(void *stream) {
 }
 
 static int hold(void *stream) {
-    return rouse_stream_hold(stream, "rouse_select");
+    return rouse_handle_hold(&((rouse_stream *)stream)->handle, "rouse_select");
 }
 
 static void release(void *stream) {
-    rouse_stream_let_go(stream);
+    rouse_handle_let_go(&((rouse_stream *)stream)->handle);
 }
 
 rouse_arm rouse_arm_readable(rouse_stream *stream) {

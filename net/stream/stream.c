@@ -7,12 +7,13 @@
 #include "rouse/race.h"
 
 typedef struct {
-    enum { READ, WRITE, WRITE_SOME, SHUTDOWN } action;
+    enum { READ, WRITE, WRITE_SOME, SHUTDOWN, SET_UP } action;
     const char *name;
     void *into;
     const void *from;
     size_t size;
     size_t *count;
+    rouse_task_fn set_up; /* it gets `into` */
 } stream_call;
 
 int rouse_stream_refuse(const char *call, int status) {
@@ -23,21 +24,26 @@ static inline int call_kind(rouse_stream *stream, const stream_call *call) {
     const rouse_stream_kind *kind = stream->kind;
     if (call->action == READ) return kind->read(stream, call->into, call->size, call->count);
     if (call->action == SHUTDOWN) return kind->shutdown(stream);
+    if (call->action == SET_UP) return call->set_up(call->into);
     rouse_stream_writer write =
         call->action == WRITE && kind->write ? kind->write : kind->write_some;
     return write(stream, call->from, call->size, call->count);
 }
 
+/* A kind with no `interrupt` may wait on anything, so its calls run in a scope that the end of the
+   stream cancels. */
 static int call_kind_in_scope(rouse_stream *stream, rouse_stream_side *side,
                               const stream_call *call) {
     rouse_scope *scope;
     int status = rouse_race_open(&scope, rouse_never());
     if (status) return status;
     side->scope = scope;
-    status = call_kind(stream, call);
+    /* The open has read the mail, which may have brought the end before there was this scope. */
+    status = rouse_stream_has_ended(stream) ? ROUSE_ECANCELED : call_kind(stream, call);
     side->scope = NULL;
     bool cancelled_outside = rouse_race_close(scope, status) == ROUSE_ECANCELED;
-    if (status != ROUSE_ECANCELED || cancelled_outside || !stream->closed) return status;
+    if (status != ROUSE_ECANCELED || cancelled_outside || !rouse_stream_has_ended(stream))
+        return status;
     return rouse_stream_refuse(call->name, ROUSE_ECLOSED);
 }
 
@@ -48,10 +54,16 @@ static inline int perform(rouse_stream *stream, rouse_stream_side *side, const s
     return status;
 }
 
-static inline int begin(rouse_stream *stream, const char *call) {
-    int status = rouse_resident_claim(&stream->resident, call);
-    if (!status) status = rouse_call_begin(call);
-    return !status && stream->closed ? rouse_stream_refuse(call, ROUSE_ECLOSED) : status;
+/* For a call that has entered the handle: 0 if neither its scope nor the stream has ended. */
+static inline int check(rouse_stream *stream, const char *call) {
+    int status = rouse_call_begin(call);
+    if (status || !rouse_stream_has_ended(stream)) return status;
+    return rouse_stream_refuse(call, ROUSE_ECLOSED);
+}
+
+static inline int leave(rouse_stream *stream, int status) {
+    rouse_handle_leave(&stream->handle);
+    return rouse_call_end(status);
 }
 
 static bool ends_reading(int status) {
@@ -60,15 +72,34 @@ static bool ends_reading(int status) {
 
 int rouse_stream_begin_next_part(rouse_stream *stream, const char *call) {
     rouse_call_end(0);
-    return begin(stream, call);
+    return check(stream, call);
 }
 
 int rouse_stream_enter_reader(rouse_stream *stream, const char *call) {
-    int status = begin(stream, call);
+    int status = rouse_handle_enter(&stream->handle, call);
     if (status) return status;
-    if (stream->reader.busy) return rouse_stream_refuse(call, ROUSE_EBUSY);
-    stream->reader.busy = true;
-    return 0;
+    status = check(stream, call);
+    if (!status && stream->reader.busy) status = rouse_stream_refuse(call, ROUSE_EBUSY);
+    if (status)
+        rouse_handle_leave(&stream->handle);
+    else
+        stream->reader.busy = true;
+    return status;
+}
+
+int rouse_stream_leave_reader(rouse_stream *stream, int status) {
+    stream->reader.busy = false;
+    return leave(stream, status);
+}
+
+int rouse_stream_set_up(rouse_stream *stream, const char *call, rouse_task_fn set_up, void *arg) {
+    int status = rouse_stream_enter_reader(stream, call);
+    if (status) return status;
+    stream->writer.busy = true;
+    status = perform(stream, &stream->reader, &(stream_call){SET_UP, call, arg, .set_up = set_up});
+    stream->writer.busy = stream->reader.busy = false;
+    rouse_handle_leave(&stream->handle);
+    return status;
 }
 
 int rouse_stream_receive(rouse_stream *stream, const char *call, void *buffer, size_t capacity,
@@ -97,13 +128,12 @@ int rouse_read(rouse_stream *stream, void *buffer, size_t capacity, size_t *coun
         *count = rouse_lookahead_take(&stream->lookahead, buffer, capacity);
     else
         status = rouse_stream_receive(stream, call, buffer, capacity, count);
-    rouse_stream_leave(stream, &stream->reader);
-    return rouse_call_end(status);
+    return rouse_stream_leave_reader(stream, status);
 }
 
 /* 0 if the write may start. A refusal that counts as the latest write cuts the stream off. */
 static inline int begin_write(rouse_stream *stream, const stream_call *call) {
-    int status = begin(stream, call->name);
+    int status = check(stream, call->name);
     if (status && status != ROUSE_ECANCELED) return status;
     if (!status && stream->shutdown)
         return rouse_fail(ROUSE_ECLOSED, "%s: the stream was shut down", call->name);
@@ -131,8 +161,10 @@ static inline int write_checked(rouse_stream *stream, stream_call *call) {
     bool whole = call->action == WRITE;
     if (!stream->kind->write_some && !(whole && stream->kind->write))
         return rouse_fail(ROUSE_ENOTSUP, "%s: not on this kind of stream", call->name);
-    int status = begin_write(stream, call);
-    if (status || !call->size) return rouse_call_end(status);
+    int status = rouse_handle_enter(&stream->handle, call->name);
+    if (status) return rouse_call_end(status);
+    status = begin_write(stream, call);
+    if (status || !call->size) return leave(stream, status);
     stream->writer.busy = true;
     status = whole ? write_all(stream, call) : perform(stream, &stream->writer, call);
     if (status) {
@@ -140,8 +172,8 @@ static inline int write_checked(rouse_stream *stream, stream_call *call) {
         stream->cut_off = true;
         if (whole && status != ROUSE_ECONNRESET) stream->broken = true;
     }
-    rouse_stream_leave(stream, &stream->writer);
-    return rouse_call_end(status);
+    stream->writer.busy = false;
+    return leave(stream, status);
 }
 
 int rouse_write(rouse_stream *stream, const void *data, size_t size) {
@@ -159,7 +191,7 @@ int rouse_write_some(rouse_stream *stream, const void *data, size_t size, size_t
 
 int rouse_stream_try_write(rouse_stream *stream, const void *data, size_t size, size_t *count) {
     *count = 0;
-    if (stream->closed || stream->shutdown) return ROUSE_ECLOSED;
+    if (rouse_stream_has_ended(stream) || stream->shutdown) return ROUSE_ECLOSED;
     if (stream->broken) return ROUSE_EBROKEN;
     if (stream->writer.busy || !stream->kind->try_write) return ROUSE_EAGAIN;
     int status = stream->kind->try_write(stream, data, size, count);
@@ -168,7 +200,7 @@ int rouse_stream_try_write(rouse_stream *stream, const void *data, size_t size, 
 }
 
 static int shut_down(rouse_stream *stream, const stream_call *call) {
-    if (stream->closed) return rouse_stream_refuse(call->name, ROUSE_ECLOSED);
+    if (rouse_stream_has_ended(stream)) return rouse_stream_refuse(call->name, ROUSE_ECLOSED);
     if (stream->shutdown == SHUTDOWN_DONE) return 0;
     if (stream->writer.busy) return rouse_stream_refuse(call->name, ROUSE_EBUSY);
     if (stream->cut_off) return rouse_stream_refuse(call->name, ROUSE_EBROKEN);
@@ -182,7 +214,7 @@ static int shut_down(rouse_stream *stream, const stream_call *call) {
         stream->was_reset = true;
         stream->shutdown = SHUTDOWN_NONE;
     }
-    rouse_stream_leave(stream, &stream->writer);
+    stream->writer.busy = false;
     return status;
 }
 
@@ -190,20 +222,32 @@ int rouse_shutdown(rouse_stream *stream) {
     const stream_call call = {SHUTDOWN, .name = "rouse_shutdown"};
     if (!stream) return rouse_fail_null(call.name, "stream");
     bool can_wait = stream->kind->shutdown_can_wait;
-    int status =
-        can_wait ? begin(stream, call.name) : rouse_resident_claim(&stream->resident, call.name);
-    if (!status) status = shut_down(stream, &call);
+    /* One that cannot wait works in a cancelled scope, so only the claim may refuse it. */
+    int status = can_wait ? 0 : rouse_handle_claim(&stream->handle, call.name);
+    if (!status) status = rouse_handle_enter(&stream->handle, call.name);
+    if (!status) {
+        if (can_wait) status = check(stream, call.name);
+        if (!status) status = shut_down(stream, &call);
+        rouse_handle_leave(&stream->handle);
+    }
     return can_wait ? rouse_call_end(status) : status;
+}
+
+static int begin_finishing(rouse_stream *stream) {
+    static const char call[] = "rouse_finish";
+    int status = rouse_handle_enter(&stream->handle, call);
+    if (status) return status;
+    status = check(stream, call);
+    for (rouse_stream *layer = stream; layer && !status; layer = rouse_stream_transport(layer))
+        layer->finishing = true;
+    rouse_handle_leave(&stream->handle);
+    return status;
 }
 
 int rouse_finish(rouse_stream *stream) {
     if (!stream) return 0;
-    int status = begin(stream, "rouse_finish");
-    if (!status) {
-        for (rouse_stream *layer = stream; layer; layer = layer->transport)
-            layer->finishing = true;
-        status = rouse_shutdown(stream);
-    }
+    int status = begin_finishing(stream);
+    if (!status) status = rouse_shutdown(stream);
     if (!status) {
         char unwanted[4096];
         size_t count;

@@ -30,66 +30,85 @@ typedef struct {
     /* Optional: makes the calls in progress return ROUSE_ECLOSED. Without it each call runs in a
        scope of its own, which a close cancels, so that it may wait on anything. */
     void (*interrupt)(rouse_stream *stream);
-    /* Optional: lets go of the scheduler. The next call may come from another thread. */
-    void (*move_out)(rouse_stream *stream);
-    /* Once, when no call is in progress. It must not wait, and may be outside a task. */
+    /* Optional, and not for a wrapper: leaves the back end. The next call may be another thread's.
+     */
+    void (*detach)(rouse_stream *stream);
+    /* Once, when no call is in progress. It must not wait, and may be outside a task. A wrapper's
+       transport is closed straight after it. */
     void (*close)(rouse_stream *stream, bool reset);
     /* After close: frees the memory. */
     void (*destroy)(rouse_stream *stream);
 } rouse_stream_kind;
 
+/* One direction of a stream. */
 typedef struct {
-    bool busy;
+    bool busy;          /* a second call in this direction gets ROUSE_EBUSY */
     rouse_scope *scope; /* around the call, for a kind without `interrupt` */
 } rouse_stream_side;
 
-/* The first member of a kind's own struct. */
+/* The first member of a kind's own struct. Its owner and its end are the handle's business. */
 struct rouse_stream {
     const rouse_stream_kind *kind;
-    rouse_resident resident;
-    rouse_stream *transport; /* the stream that this one wraps, or NULL; the kind sets it */
     rouse_stream_side reader, writer;
     rouse_lookahead *lookahead;
-    rouse_stream **forget_on_close; /* if not NULL, a close sets this pointer to NULL */
 
     int read_end;   /* what every further read gives, once it is known */
     bool was_reset; /* in either direction */
     bool finishing; /* rouse_finish is throwing the rest of the input away */
-    bool cut_off, broken;
+    bool cut_off;   /* the latest write is unfinished, so an orderly end would deceive the peer */
+    bool broken;    /* nobody knows how much of a write has left, so no other may follow */
     enum { SHUTDOWN_NONE, SHUTDOWN_BEGUN, SHUTDOWN_DONE } shutdown;
 
-    bool closed; /* by an abort or a close */
-    bool resets, transport_closed, abandoned;
-    unsigned holds;
+    rouse_handle handle;
 };
 
-/* For zeroed memory. */
-void rouse_stream_init(rouse_stream *stream, const rouse_stream_kind *kind);
-
-/* For a kind's close, on its transport: a write that never waits (ROUSE_EAGAIN if there is no room
-   or the transport cannot), and a close whose caller has decided on the reset. */
-int rouse_stream_try_write(rouse_stream *stream, const void *data, size_t size, size_t *count);
-void rouse_stream_end(rouse_stream *stream, bool reset);
-
-/* For a call that is made of other calls: until it lets go, a close leaves the memory, so that the
-   next of those gives ROUSE_ECLOSED. The hold fails on another thread than the stream's. */
-int rouse_stream_hold(rouse_stream *stream, const char *call);
-void rouse_stream_let_go(rouse_stream *stream);
-
-/* The stream beneath all wrappers, or the first on the way there that is closed. */
-static inline rouse_stream *rouse_stream_innermost(rouse_stream *stream) {
-    while (!stream->closed && stream->transport)
-        stream = stream->transport;
-    return stream;
+/* NULL gives NULL. */
+static inline rouse_stream *rouse_stream_of(rouse_handle *handle) {
+    return handle ? ROUSE_CONTAINER(handle, rouse_stream, handle) : NULL;
 }
 
-/* The rest is for the stream*.c files, not for kinds. */
+/* The stream that this one wraps, or NULL. */
+static inline rouse_stream *rouse_stream_transport(const rouse_stream *stream) {
+    return rouse_stream_of(stream->handle.inner);
+}
+
+/* The stream beneath all wrappers. */
+static inline rouse_stream *rouse_stream_innermost(const rouse_stream *stream) {
+    return ROUSE_CONTAINER(rouse_handle_innermost(&stream->handle), rouse_stream, handle);
+}
+
+/* Whether it has been aborted or closed. Only its owner may ask, as in any function of a kind. */
+static inline bool rouse_stream_has_ended(const rouse_stream *stream) {
+    return stream->handle.state != HANDLE_OPEN;
+}
+
+/* Both are for zeroed memory. Once a stream wraps another, a close of that one may reach its kind
+   at any moment, so the kind's own fields must be ready first. A failed wrap changes nothing. */
+void rouse_stream_init(rouse_stream *stream, const rouse_stream_kind *kind);
+int rouse_stream_wrap(rouse_stream *stream, const rouse_stream_kind *kind, rouse_stream *transport,
+                      const char *call);
+
+/* Runs a new wrapper's `set_up`, such as a handshake, as a call in both directions of the stream.
+   If anyone closes the transport meanwhile, that cancels it and this gives ROUSE_ECLOSED. */
+int rouse_stream_set_up(rouse_stream *stream, const char *call, rouse_task_fn set_up, void *arg);
+
+/* For a wrapper's transport: a write that never waits. It gives ROUSE_EAGAIN if there is no room,
+   or if the transport has no such write. */
+int rouse_stream_try_write(rouse_stream *stream, const void *data, size_t size, size_t *count);
+
+/* rouse_close for a caller that has decided on the reset. `stream` may be NULL. */
+void rouse_stream_end(rouse_stream *stream, bool reset);
+
+/* The rest is for the files of this folder, not for kinds. */
 
 /* Fails with the status's own words as the detail. */
 int rouse_stream_refuse(const char *call, int status);
 
-/* Begins a call, and on success makes it the stream's one reader until rouse_stream_leave. */
+/* Begins a call, and on success makes it the stream's one reader until it leaves. */
 int rouse_stream_enter_reader(rouse_stream *stream, const char *call);
+
+/* Ends that call and gives `status`. It may free the stream. */
+int rouse_stream_leave_reader(rouse_stream *stream, int status);
 
 /* One read from the kind, past the lookahead, by the stream's reader. */
 int rouse_stream_receive(rouse_stream *stream, const char *call, void *buffer, size_t capacity,
@@ -98,8 +117,5 @@ int rouse_stream_receive(rouse_stream *stream, const char *call, void *buffer, s
 /* A fast peer can take or give a huge amount without one wait, so each part of a call counts as a
    call of its own: other tasks get their turn, and a cancel or a close is noticed. */
 int rouse_stream_begin_next_part(rouse_stream *stream, const char *call);
-
-/* A call has left `side`. It may free the stream. */
-void rouse_stream_leave(rouse_stream *stream, rouse_stream_side *side);
 
 #endif

@@ -18,6 +18,8 @@ typedef struct {
     rouse_tls_context *own_context; /* made because the caller gave none */
     const char *peer;
     char host[HOST_SIZE];
+    tls_session *session;
+    bool has_alerted; /* the handshake failed in TLS itself, and an alert tells the peer why */
 } handshake;
 
 static int choose_context(handshake *plan) {
@@ -100,26 +102,35 @@ static int keep_protocol(tls_session *session, const char *call) {
     return 0;
 }
 
+static int exchange_messages(void *arg) {
+    handshake *plan = arg;
+    int status = rouse_tls_settle(plan->session, plan->call);
+    if (!status) status = send_last_flight(plan->session);
+    if (!status) status = keep_protocol(plan->session, plan->call);
+    plan->has_alerted = plan->session->failure.status != 0;
+    return status;
+}
+
 static int shake_hands(rouse_stream **stream, rouse_stream *transport, handshake *plan) {
-    tls_session *session = calloc(1, sizeof *session);
+    tls_session *session = plan->session = calloc(1, sizeof *session);
     if (!session) {
         rouse_close(transport);
         return rouse_fail(ROUSE_ENOMEM, "%s: out of memory", plan->call);
     }
-    rouse_stream_init(&session->stream, &rouse_tls_kind);
-    session->stream.transport = transport;
     session->context = rouse_tls_context_retain(plan->context);
     rouse_copy_text(session->peer, sizeof session->peer, plan->peer);
-
     int status = start(session, plan);
-    if (!status) status = rouse_call_begin(plan->call);
-    if (!status) status = rouse_resident_claim(&transport->resident, plan->call);
-    if (!status) status = rouse_tls_settle(session, plan->call);
-    if (!status) status = send_last_flight(session);
-    if (!status) status = keep_protocol(session, plan->call);
-    /* Only after an alert is there anything that the peer should still get. */
+    if (!status)
+        status = rouse_stream_wrap(&session->stream, &rouse_tls_kind, transport, plan->call);
+    if (status) {
+        rouse_tls_kind.destroy(&session->stream);
+        rouse_stream_end(transport, true);
+        return status;
+    }
+    status = rouse_stream_set_up(&session->stream, plan->call, exchange_messages, plan);
+    /* A reset could destroy the alert. Without one, there is nothing that the peer should get. */
     if (status)
-        rouse_stream_end(&session->stream, !session->failure.status);
+        rouse_stream_end(&session->stream, !plan->has_alerted);
     else
         *stream = &session->stream;
     return status;

@@ -31,7 +31,7 @@ static void end_turn(tls_turn *turn) {
 
 static int send_once(tls_session *session, tls_send_mode mode, const void *data, size_t size,
                      size_t *count) {
-    rouse_stream *transport = session->stream.transport;
+    rouse_stream *transport = rouse_stream_transport(&session->stream);
     if (mode == SEND_WITHOUT_WAITING) return rouse_stream_try_write(transport, data, size, count);
     if (mode == SEND_RESUMABLY && !session->cannot_resume) {
         int status = rouse_write_some(transport, data, size, count);
@@ -109,7 +109,8 @@ static int receive_in_turn(tls_session *session) {
     size_t count = 0;
     session->receive_scope = scope;
     if (!status)
-        status = rouse_read(session->stream.transport, input->data, input->capacity, &count);
+        status = rouse_read(rouse_stream_transport(&session->stream), input->data, input->capacity,
+                            &count);
     session->receive_scope = NULL;
     input->end = count;
 

@@ -157,8 +157,11 @@ static int tls_write_some(rouse_stream *stream, const void *data, size_t size, s
     if (!status) status = seal(session, data, size, count);
     if (!status) {
         status = flush_or_say_why(session, SEND_RESUMABLY, call);
-        if (status == ROUSE_ECANCELED && !stream->closed && !stream->transport->broken) status = 0;
-        if (status && status != ROUSE_ECONNRESET) stream->broken = true; /* or they go twice */
+        if (status == ROUSE_ECANCELED && !rouse_stream_has_ended(stream) &&
+            !rouse_stream_transport(stream)->broken)
+            status = 0;
+        /* The bytes are queued, so a caller that wrote them again would send them twice. */
+        if (status && status != ROUSE_ECONNRESET) stream->broken = true;
     }
     rouse_tls_pass_backlog_on(session);
     return status;
@@ -195,7 +198,7 @@ static int tls_shutdown(rouse_stream *stream) {
     rouse_tls_pass_backlog_on(session);
     if (status) return status;
     /* A peer that has closed answers close_notify with a reset, which says nothing of our data. */
-    status = rouse_shutdown(stream->transport);
+    status = rouse_shutdown(rouse_stream_transport(stream));
     return status == ROUSE_ECONNRESET ? 0 : status;
 }
 
@@ -214,10 +217,10 @@ static void tls_close(rouse_stream *stream, bool reset) {
     if (!reset) {
         if (settle_now(session)) (void)add_close_notify(session);
         rouse_tls_send_now(session);
-        stream->transport->cut_off = false; /* by a send beside a read, which was then cancelled */
+        /* A send that ran beside a read is cancelled when the read returns, which marks the
+           transport as cut off. But whether the data is whole is for close_notify to say. */
+        rouse_stream_transport(stream)->cut_off = false;
     }
-    rouse_stream_end(stream->transport, reset);
-    stream->transport = NULL;
 }
 
 static void tls_destroy(rouse_stream *stream) {
