@@ -46,18 +46,20 @@ static void take_posted(rouse_mailbox *mailbox) {
     }
 }
 
+static void deliver_taken(rouse_scheduler *scheduler) {
+    for (rouse_mail *mail; (mail = scheduler->mailbox.taken);) {
+        scheduler->mailbox.taken = mail->next;
+        mail->deliver(scheduler, mail);
+    }
+}
+
 /* A delivery may itself read the mail. So the messages that were taken wait in the mailbox, not in
    a local list, and the inner call goes on with them in the right order. */
 void rouse_mail_deliver_all(rouse_scheduler *scheduler) {
     ROUSE_ASSERT_OWN_THREAD(scheduler);
-    rouse_mailbox *mailbox = &scheduler->mailbox;
-    for (;;) {
-        if (!mailbox->taken) take_posted(mailbox);
-        rouse_mail *mail = mailbox->taken;
-        if (!mail) return;
-        mailbox->taken = mail->next;
-        mail->deliver(scheduler, mail);
-    }
+    deliver_taken(scheduler);
+    take_posted(&scheduler->mailbox);
+    deliver_taken(scheduler);
 }
 
 /* A scheduler that is sending mail is not stalled, and it takes its receiver off the count before

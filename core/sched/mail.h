@@ -37,6 +37,8 @@ static inline bool rouse_mailbox_has_mail(rouse_mailbox *mailbox) {
 /* From any thread. `mail` must not be in a mailbox already. */
 void rouse_mail_post(rouse_scheduler *scheduler, rouse_mail *mail);
 
+/* Delivers all that was posted before the call, and leaves what comes during it for the next.
+   Otherwise a thread that posts faster than this one can deliver would keep it here for ever. */
 void rouse_mail_deliver_all(rouse_scheduler *scheduler);
 
 /* Called before blocking. False if there is mail. If `stalls`, and every other scheduler is
