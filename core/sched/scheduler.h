@@ -49,7 +49,6 @@ struct rouse_scheduler {
     rouse_task *spare_tasks;
     size_t spare_task_count, mapped_task_count;
     rouse_scope *spare_scopes;
-    uint64_t outer_cancels;       /* cancels that came down to a scope that was cancelled already */
     rouse_link remote_children;   /* of scopes on other threads, which run here */
     rouse_link handles;           /* the chains of handles that it owns */
     atomic_size_t task_count;     /* written by this thread alone */

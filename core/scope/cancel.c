@@ -16,7 +16,6 @@ static void interrupt_child(rouse_task *task, size_t depth, void *arg) {
 
 static bool cancel_one(rouse_scope *scope, size_t depth, void *cause) {
     rouse_scheduler *scheduler = scope->scheduler;
-    if (scope->cause && depth) scheduler->outer_cancels++;
     if (scope->cause || (depth && scope->kind == SCOPE_SHIELD)) return false;
     scope->cause = depth ? ROUSE_CAUSE_PARENT : *(rouse_cause *)cause;
     if (scope->token) scheduler->token_watchers--;
@@ -88,15 +87,22 @@ bool rouse_scope_catch_up(rouse_scope *scope) {
 }
 
 /* When 10,000 nested scopes unwind, each of their calls comes here, and walking to the top every
-   time would be quadratic. So the walk stops at a scope that an earlier walk has marked, unless a
-   cancel from further out has arrived since, which gives the walk more scopes to mark. */
+   time would be quadratic. So a marked scope remembers how far up the marks are known to go, and a
+   later walk jumps there. It still has to look beyond, where a scope may have been cancelled since.
+ */
 void rouse_scope_mark_cut_short(rouse_scope *scope) {
-    uint64_t now = scope->scheduler->outer_cancels;
-    for (; scope && scope->cause; scope = rouse_scope_unshielded_parent(scope)) {
-        if (scope->cut_short && scope->marked_at == now) return;
-        scope->cut_short = true;
-        scope->marked_at = now;
-        if (scope->kind == SCOPE_RACE) return; /* losers of a race are not the caller's work */
+    rouse_scope *top = NULL;
+    for (rouse_scope *next = scope; next && next->cause;) {
+        if (!next->cut_short) next->marked_up_to = next;
+        next->cut_short = true;
+        top = next->marked_up_to;
+        /* The losers of a race are not the caller's work. */
+        next = top->kind == SCOPE_RACE ? NULL : rouse_scope_unshielded_parent(top);
+    }
+    while (top && scope->marked_up_to != top) {
+        rouse_scope *next = scope->marked_up_to->parent;
+        scope->marked_up_to = top;
+        scope = next;
     }
 }
 

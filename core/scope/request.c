@@ -46,6 +46,7 @@ void rouse_scope_cancel_from(rouse_scope *inner, rouse_scope *target, rouse_caus
     if (target->scheduler == rouse_here) {
         if (late) rouse_scope_notice_time(target, rouse_now().ns);
         rouse_scope_cancel_here(target, cause);
+        if (target->remote == remote) return; /* so it is not further out than the child */
     } else {
         rouse_request_post(target->scheduler, &target->request, 1U << cause | late);
     }

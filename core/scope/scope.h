@@ -37,8 +37,8 @@ struct rouse_scope {
     bool under_run;    /* rouse_scope_run will close it */
     bool settled;      /* rouse_race_close is closing it, and has no use for a verdict */
     bool closing, stopping;
-    bool cut_short;     /* a call inside it has returned ROUSE_ECANCELED */
-    uint64_t marked_at; /* the scheduler's outer_cancels when cut_short was last passed up */
+    bool cut_short;            /* a call inside it has returned ROUSE_ECANCELED */
+    rouse_scope *marked_up_to; /* if so, every scope from here out to that one is cut short too */
 
     int64_t own_deadline_ns;
     int64_t deadline_ns;           /* the one in force */
