@@ -212,25 +212,40 @@ int rouse_exchange_block(rouse_exchange *exchange, exchange_side side, void *ite
     return rouse_exchange_explain(waiting.latch_status, call);
 }
 
-/* A select may send and receive on one channel, and cannot be its own peer. */
-static bool has_peer_for(rouse_exchange *exchange, const queue_entry *entry) {
-    rouse_link *queue = &exchange->queues[!entry->side];
+/* A select may send and receive on one channel, and cannot be its own peer. `self` may be NULL. */
+static bool has_peer(rouse_exchange *exchange, exchange_side side, const exchange_waiter *self) {
+    rouse_link *own = &exchange->queues[side], *queue = &exchange->queues[!side];
+    /* With many arms on one channel, only the first of a side has to search past the others. A peer
+       that came after that one would have found it, and so would have claimed the select. */
+    if (!rouse_list_is_empty(own) &&
+        ROUSE_CONTAINER(own->previous, queue_entry, link)->waiting == self)
+        return false;
     for (rouse_link *link = queue->next, *next; link != queue; link = next) {
         next = link->next;
         exchange_waiter *waiting = ROUSE_CONTAINER(link, queue_entry, link)->waiting;
-        if (waiting == entry->waiting) continue;
+        if (waiting == self) continue;
         if (!atomic_load(&waiting->winner)) return true;
         rouse_list_remove(link);
     }
     return false;
 }
 
+static bool is_ready(rouse_exchange *exchange, exchange_side side, const exchange_waiter *self) {
+    size_t blocking_count = side == EXCHANGE_SEND ? exchange->capacity : 0;
+    return exchange->closed || exchange->count != blocking_count || has_peer(exchange, side, self);
+}
+
+bool rouse_exchange_looks_ready(rouse_exchange *exchange, exchange_side side) {
+    lock(exchange);
+    bool ready = is_ready(exchange, side, NULL);
+    unlock(exchange);
+    return ready;
+}
+
 bool rouse_queue_entry_join(queue_entry *entry) {
     rouse_exchange *exchange = entry->exchange;
     lock(exchange);
-    size_t blocking_count = entry->side == EXCHANGE_SEND ? exchange->capacity : 0;
-    bool waits =
-        !exchange->closed && exchange->count == blocking_count && !has_peer_for(exchange, entry);
+    bool waits = !is_ready(exchange, entry->side, entry->waiting);
     if (waits) join_locked(exchange, entry);
     unlock(exchange);
     return waits;

@@ -72,6 +72,8 @@ int rouse_exchange_explain(int status, const char *call);
 void rouse_exchange_waiter_init(exchange_waiter *waiting, const char *call);
 /* Claims the waiter for none of its entries. False if it was claimed already. */
 bool rouse_exchange_waiter_call_off(exchange_waiter *waiting);
+/* Whether an attempt would succeed, unless another thread comes first. */
+bool rouse_exchange_looks_ready(rouse_exchange *exchange, exchange_side side);
 /* Puts the entry in its queue, unless an attempt might succeed. */
 bool rouse_queue_entry_join(queue_entry *entry);
 /* Takes an entry back once its waiter is claimed. The caller has a hold of its own. */

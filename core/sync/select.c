@@ -1,6 +1,9 @@
-/* A select goes in rounds, each from a random arm. A round first tries the arms at once. If none
- * goes, it puts an entry in every queue and parks. It holds one lock at a time, so an arm may turn
- * ready meanwhile: then it calls the wait off and tries the arms again. */
+/* A select gives its arms a random order, and chooses the first in that order that is ready. So all
+ * ready arms have the same chance, however many others lie between them in the array.
+ *
+ * It goes in rounds. A round first tries the arms at once. If none goes, it puts an entry in every
+ * queue and parks. It holds one lock at a time, so an arm may turn ready meanwhile: then it calls
+ * the wait off and tries the arms again. */
 #include "core/sync/select.h"
 
 #include <stdlib.h>
@@ -25,12 +28,14 @@ typedef struct {
 
 struct selection {
     const rouse_arm *arms;
-    size_t count, start, chosen;
+    size_t count, chosen;
+    uint64_t seed; /* of the random order */
+    size_t start;  /* the first arm in that order */
     bool has_wait_arm;
     arm_slot *slots;
     exchange_waiter waiting;
     bool parked;
-    size_t returned; /* the wait arm that returned first */
+    size_t returned; /* the first in the order of the wait arms that have returned */
     int returned_status;
     char returned_detail[ROUSE_DETAIL_SIZE];
 };
@@ -101,22 +106,59 @@ static size_t arm_at(const selection *self, size_t turn) {
     return index < self->count ? index : index - self->count;
 }
 
-/* The first pass stops when it comes to a wait arm, which has to be run before we know whether it
-   is ready. If the pass went on, a channel that is always ready would starve that arm. */
-static int attempt_arms(selection *self, bool first_pass) {
-    /* The start is random. If it rotated, two selects in one loop could each always start alike. */
-    if (first_pass)
-        self->start = (size_t)rouse_random_next(&rouse_here->random_state) % self->count;
-    for (size_t turn = 0; turn < self->count; turn++) {
-        const rouse_arm *arm = &self->arms[arm_at(self, turn)];
-        if (arm->kind == ARM_WAIT && first_pass) break;
-        if (!exchange_of(arm)) continue;
-        int status = rouse_exchange_attempt(exchange_of(arm), side_of(arm), arm->item);
-        if (status == ROUSE_EAGAIN) continue;
-        self->chosen = arm_at(self, turn);
-        return status;
+/* An arm's place in the random order, the lowest first. It is worked out and not stored, so that
+   shuffling any number of arms takes no memory. ROUSE_NO_ARM comes after them all. */
+static uint64_t rank_of(const selection *self, size_t index) {
+    uint64_t state = self->seed + index;
+    return index == ROUSE_NO_ARM ? UINT64_MAX : rouse_random_next(&state) >> 1;
+}
+
+static int attempt_arm(selection *self, size_t index) {
+    const rouse_arm *arm = &self->arms[index];
+    int status = rouse_exchange_attempt(exchange_of(arm), side_of(arm), arm->item);
+    if (status != ROUSE_EAGAIN) self->chosen = index;
+    return status;
+}
+
+/* Does the first ready channel or event arm of those that come before the arm `last`. It has to
+   look again only if another thread takes what it has just seen. */
+static int attempt_arms_before(selection *self, size_t last) {
+    for (;;) {
+        size_t best = last;
+        uint64_t best_rank = rank_of(self, last);
+        for (size_t index = 0; index < self->count; index++) {
+            const rouse_arm *arm = &self->arms[index];
+            uint64_t rank = rank_of(self, index);
+            if (rank >= best_rank || !exchange_of(arm)) continue;
+            if (!rouse_exchange_looks_ready(exchange_of(arm), side_of(arm))) continue;
+            best = index;
+            best_rank = rank;
+        }
+        if (best == last) return ROUSE_EAGAIN;
+        int status = attempt_arm(self, best);
+        if (status != ROUSE_EAGAIN) return status;
     }
-    return ROUSE_EAGAIN;
+}
+
+/* A wait arm has to be run before we know whether it is ready, so this goes no further than the
+   first of those. Otherwise a channel that is always ready would starve it. */
+static int shuffle_and_attempt(selection *self) {
+    self->seed = rouse_random_next(&rouse_here->random_state);
+    size_t first_wait = ROUSE_NO_ARM;
+    uint64_t least = UINT64_MAX;
+    self->start = 0;
+    for (size_t index = 0; index < self->count; index++) {
+        if (self->arms[index].kind == ARM_OFF) continue;
+        uint64_t rank = rank_of(self, index);
+        if (self->arms[index].kind == ARM_WAIT && rank < rank_of(self, first_wait))
+            first_wait = index;
+        if (rank >= least) continue;
+        least = rank;
+        self->start = index;
+    }
+    if (self->start == first_wait) return ROUSE_EAGAIN;
+    int status = attempt_arm(self, self->start);
+    return status == ROUSE_EAGAIN ? attempt_arms_before(self, first_wait) : status;
 }
 
 static int park_in_queues(selection *self) {
@@ -137,13 +179,22 @@ static int park_in_queues(selection *self) {
     return status;
 }
 
+/* Whether a wait arm that has just returned takes the place of the one that is known, if any. Once
+   the arms are cancelled, a user's function may return only because of that, while a success of one
+   of the library's own waits still means that it was ready. */
+static bool is_better(const arm_slot *slot, size_t index, int status) {
+    const selection *self = slot->owner;
+    if (rank_of(self, index) > rank_of(self, self->returned)) return false;
+    if (!rouse_is_cancelled()) return true;
+    return self->returned == ROUSE_NO_ARM ? status != ROUSE_ECANCELED : slot->keeper && !status;
+}
+
 static int run_wait_arm(void *arg) {
     arm_slot *slot = arg;
     selection *self = slot->owner;
     size_t index = (size_t)(slot - self->slots);
     int status = self->arms[index].wait(self->arms[index].object);
-    if (self->returned != ROUSE_NO_ARM || (status == ROUSE_ECANCELED && rouse_is_cancelled()))
-        return 0;
+    if (!is_better(slot, index, status)) return 0;
     self->returned = index;
     self->returned_status = status;
     rouse_copy_text(self->returned_detail, sizeof self->returned_detail, rouse_error_detail());
@@ -174,12 +225,11 @@ static int wait_in_rounds(selection *self) {
     while (status == ROUSE_EAGAIN) {
         status = self->has_wait_arm ? park_beside_wait_arms(self) : park_in_queues(self);
         if (status != ROUSE_EAGAIN) break;
-        if (self->returned != ROUSE_NO_ARM) {
+        status = attempt_arms_before(self, self->returned);
+        if (status == ROUSE_EAGAIN && self->returned != ROUSE_NO_ARM) {
             self->chosen = self->returned;
             return rouse_fail(self->returned_status, "%s", self->returned_detail);
         }
-        status = attempt_arms(self, false);
-        if (status == ROUSE_EAGAIN) status = attempt_arms(self, true);
     }
     return status;
 }
@@ -223,7 +273,7 @@ int rouse_select(const rouse_arm *arms, size_t count, size_t *chosen) {
     selection self;
     if (prepare(&self, arms, count, chosen, __func__)) return ROUSE_EINVAL;
     int status = rouse_call_begin(__func__);
-    if (!status) status = attempt_arms(&self, true);
+    if (!status) status = shuffle_and_attempt(&self);
     if (status == ROUSE_EAGAIN) status = wait_for_arms(&self);
     return rouse_call_end(conclude(&self, status, chosen, __func__));
 }
@@ -234,5 +284,5 @@ int rouse_try_select(const rouse_arm *arms, size_t count, size_t *chosen) {
     if (self.has_wait_arm)
         return rouse_fail(ROUSE_EINVAL, "%s: stream and wait arms need rouse_select", __func__);
     if (!rouse_current_task()) return rouse_fail_outside(__func__);
-    return conclude(&self, attempt_arms(&self, true), chosen, __func__);
+    return conclude(&self, shuffle_and_attempt(&self), chosen, __func__);
 }

@@ -52,8 +52,8 @@ ROUSE_API rouse_arm rouse_arm_off(void);
  *
  * `*chosen` is that arm's index, also if it failed: a closed channel is chosen and gives
  * ROUSE_ECLOSED. It is ROUSE_NO_ARM if the select itself failed or was cancelled, and then no arm
- * had any effect. Among arms that are ready the choice is random, though the same in each replay
- * on the virtual clock. If every arm is off, the result is ROUSE_EINVAL.
+ * had any effect. Each arm that is ready has the same chance, though the choice is the same in each
+ * replay on the virtual clock. If every arm is off, the result is ROUSE_EINVAL.
  *
  * A select of up to 8 channel and event arms does not allocate. */
 ROUSE_API ROUSE_MUST_USE int rouse_select(const rouse_arm *arms, size_t count, size_t *chosen);

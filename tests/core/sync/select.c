@@ -97,6 +97,37 @@ TASK_CASE(no_ready_arm_starves_and_each_select_does_exactly_one) {
     }
 }
 
+/* The first three arms are always ready, and the other thirty never. Each of the three should win
+   400 times, and chance takes one of them below 280 less than once in 10^12 runs. */
+static void expect_equal_chances(rouse_arm first, rouse_arm second, rouse_arm third, bool waits) {
+    rouse_event *unset = test_event();
+    rouse_arm arms[33] = {first, second, third};
+    for (size_t i = 3; i < COUNT_OF(arms); i++)
+        arms[i] = i % 2 ? rouse_arm_event(unset) : rouse_arm_off();
+    int wins[3] = {0};
+    for (int round = 0; round < 1200; round++) {
+        size_t chosen;
+        REQUIRE_OK((waits ? rouse_select : rouse_try_select)(arms, COUNT_OF(arms), &chosen));
+        REQUIRE(chosen < 3);
+        wins[chosen]++;
+    }
+    for (int i = 0; i < 3; i++)
+        EXPECT_GE(wins[i], 280);
+    rouse_event_destroy(unset);
+}
+
+TASK_CASE(ready_arms_of_any_kind_have_equal_chances_wherever_they_stand) {
+    rouse_event *event = test_event();
+    rouse_event_set(event);
+    rouse_arm set = rouse_arm_event(event), wait = rouse_arm_wait(return_at_once, NULL);
+    expect_equal_chances(set, set, set, false);
+    expect_equal_chances(set, set, set, true);
+    expect_equal_chances(wait, wait, wait, true);
+    expect_equal_chances(set, set, wait, true);
+    expect_equal_chances(wait, set, wait, true);
+    rouse_event_destroy(event);
+}
+
 static int fail_after_a_second(void *arg) {
     (void)arg;
     int status = rouse_sleep(ROUSE_SEC(1));
