@@ -76,10 +76,13 @@ struct io_backend {
 /* The built back ends, the native one first; NULL past the last. */
 const io_backend_type *rouse_io_backend_type(size_t index);
 
+/* `evicted` says that the host has closed all of its loop's handles, and wants the loop to end. */
+typedef int64_t (*io_guest_turn)(void *arg, bool evicted);
+
 /* A back end on a libuv loop that someone else runs. In place of wait, the loop calls `turn`
    before it blocks, and blocks no longer than to the instant that `turn` returns. `turn` may
    destroy the back end. Built without libuv, this gives ROUSE_ENOTSUP. */
-int rouse_io_guest_create(io_backend **backend, void *loop, int64_t (*turn)(void *arg), void *arg);
+int rouse_io_guest_create(io_backend **backend, void *loop, io_guest_turn turn, void *arg);
 
 /* Makes the operation's system call once, with no back end. False if it would have to wait. */
 bool rouse_socket_attempt(io_operation *operation);

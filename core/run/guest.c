@@ -6,6 +6,7 @@
 
 #include "core/base/detail.h"
 #include "core/run/runtime.h"
+#include "core/scope/cancel.h"
 #include "core/scope/token.h"
 
 /* How soon to try again if the thread cannot become a fiber, which takes memory on Windows. */
@@ -24,11 +25,14 @@ static int run_root_scope(void *arg) {
     return rouse_scope_run(self->body, self->arg, rouse_never(), self->token);
 }
 
-static int64_t take_turn(void *arg) {
+static int64_t take_turn(void *arg, bool evicted) {
     guest *self = arg;
     rouse_scheduler *scheduler = self->runtime->group.schedulers, *outer = rouse_here;
     if (rouse_os_fiber_enter(&scheduler->loop)) return rouse_os_now_ns() + RETRY_NS;
     rouse_here = scheduler;
+    /* A host that has cancelled the token too gets the verdict that goes with the token. */
+    if (evicted && !rouse_token_has_posted(self->token))
+        rouse_scope_cancel_here(&self->runtime->root, ROUSE_CAUSE_CANCEL);
     int64_t until_ns = rouse_scheduler_turn(scheduler);
     rouse_here = outer;
     rouse_os_fiber_leave(&scheduler->loop);

@@ -29,6 +29,9 @@ ROUSE_API ROUSE_MUST_USE int rouse_guest_start_sized(struct uv_loop_s *loop, rou
  * loop; rouse has closed its handles by the end of that iteration, so uv_loop_close can succeed.
  * A loop can have any number of guests.
  *
+ * uv_walk shows one handle of each guest. Closing it cancels the guest, which unwinds as usual and
+ * then gives its verdict: ROUSE_ECANCELED if that cut work short and the token is not cancelled.
+ *
  * The back end is always libuv, and the virtual clock is refused. The host could wake any task, so
  * there is no deadlock detection. Built without libuv, this gives ROUSE_ENOTSUP. After a failure
  * neither function is called. */

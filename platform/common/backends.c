@@ -18,7 +18,7 @@ const io_backend_type *rouse_io_backend_type(size_t index) {
 }
 
 #ifndef ROUSE_HAS_LIBUV
-int rouse_io_guest_create(io_backend **backend, void *loop, int64_t (*turn)(void *arg), void *arg) {
+int rouse_io_guest_create(io_backend **backend, void *loop, io_guest_turn turn, void *arg) {
     (void)loop, (void)turn, (void)arg;
     *backend = NULL;
     return ROUSE_ENOTSUP;

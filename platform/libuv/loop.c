@@ -20,10 +20,30 @@ int rouse_libuv_error(int uv_error) {
 #endif
 }
 
-/* UV_RUN_ONCE can run callbacks before it blocks, and would then block all the same. A guest's
-   turn comes after those callbacks, so the host's loop is left alone. */
+/* Many programs shut down by closing every handle that uv_walk shows. That would take a guest's
+   handles away without a word, and its tasks would never wake. libuv leaves its own handles out of
+   a walk by a flag, but has no call that sets it. The flag is the one difference between the async
+   handle inside every loop and our own, apart from the reference that only ours has. */
+void rouse_libuv_hide(libuv_backend *self, uv_handle_t *handle) {
+    handle->flags |= self->hidden_flag;
+}
+
+static unsigned find_hidden_flag(const uv_async_t *waker) {
+    return waker->loop->wq_async.flags & ~waker->flags;
+}
+
+static void do_nothing(uv_idle_t *has_work) {
+    (void)has_work;
+}
+
+/* On a loop of our own, UV_RUN_ONCE can run callbacks before it blocks, and would then block all
+   the same. A host may do its blocking outside uv_run, for as long as uv_backend_timeout says, and
+   that is zero while an idle handle is active. */
 void rouse_libuv_stop_waiting(libuv_backend *self) {
-    if (self->loop == &self->own_loop) uv_stop(self->loop);
+    if (self->loop == &self->own_loop)
+        uv_stop(self->loop);
+    else
+        uv_idle_start(&self->has_work, do_nothing);
 }
 
 static void on_wake(uv_async_t *waker) {
@@ -43,6 +63,14 @@ static void set_alarm(libuv_backend *self, int64_t until_ns) {
     uv_timer_start(&self->alarm, on_alarm, rouse_os_timeout_ms(until_ns), 0);
 }
 
+enum { HANDLE_COUNT = 5 };
+
+static uv_handle_t *handle_at(libuv_backend *self, size_t index) {
+    void *handles[HANDLE_COUNT] = {&self->waker, &self->alarm, &self->retry, &self->before_blocking,
+                                   &self->has_work};
+    return handles[index];
+}
+
 static int open_handles(libuv_backend *self, uv_loop_t *loop) {
     rouse_io_backend_init(&self->base, &rouse_io_libuv);
     self->loop = loop;
@@ -50,11 +78,26 @@ static int open_handles(libuv_backend *self, uv_loop_t *loop) {
     if (error) return error;
     uv_timer_init(loop, &self->alarm);
     uv_prepare_init(loop, &self->before_blocking);
+    uv_idle_init(loop, &self->has_work);
     uv_timer_init(loop, &self->retry);
     rouse_list_init(&self->lone_writers);
-    self->waker.data = self->alarm.data = self->before_blocking.data = self->retry.data = self;
-    self->open_handles = 4;
+    if (loop != &self->own_loop) self->hidden_flag = find_hidden_flag(&self->waker);
+    for (size_t index = 0; index < HANDLE_COUNT; index++) {
+        handle_at(self, index)->data = self;
+        rouse_libuv_hide(self, handle_at(self, index));
+    }
+    self->open_handles = HANDLE_COUNT;
     return 0;
+}
+
+static void on_closed(uv_handle_t *handle) {
+    libuv_backend *self = handle->data;
+    if (--self->open_handles == 0 && self->loop != &self->own_loop) free(self);
+}
+
+static void close_handles(libuv_backend *self) {
+    for (size_t index = 0; index < HANDLE_COUNT; index++)
+        uv_close(handle_at(self, index), on_closed);
 }
 
 #ifdef _WIN32
@@ -89,13 +132,29 @@ static int backend_create(io_backend **backend) {
     return rouse_libuv_error(error);
 }
 
-static void take_turn(uv_prepare_t *before_blocking) {
-    libuv_backend *self = before_blocking->data;
-    int64_t until_ns = self->turn(self->turn_arg);
-    if (self->turn) set_alarm(self, until_ns);
+static bool is_evicted(const libuv_backend *self) {
+    return uv_is_closing((const uv_handle_t *)&self->presence);
 }
 
-int rouse_io_guest_create(io_backend **backend, void *loop, int64_t (*turn)(void *arg), void *arg) {
+static void take_turn(uv_prepare_t *before_blocking) {
+    libuv_backend *self = before_blocking->data;
+    if (!self->turn) { /* destroy_guest has put this off */
+        close_handles(self);
+        return;
+    }
+    int64_t until_ns = self->turn(self->turn_arg, is_evicted(self));
+    if (!self->turn) return;
+    /* A task that has just closed `presence` must not leave the loop asleep. */
+    if (!until_ns || is_evicted(self) != self->was_evicted) {
+        rouse_libuv_stop_waiting(self);
+    } else {
+        uv_idle_stop(&self->has_work);
+        set_alarm(self, until_ns);
+    }
+    self->was_evicted = is_evicted(self);
+}
+
+int rouse_io_guest_create(io_backend **backend, void *loop, io_guest_turn turn, void *arg) {
     libuv_backend *self = calloc(1, sizeof *self);
     if (!self) return ROUSE_ENOMEM;
     int error = open_handles(self, loop);
@@ -105,26 +164,34 @@ int rouse_io_guest_create(io_backend **backend, void *loop, int64_t (*turn)(void
     }
     self->turn = turn;
     self->turn_arg = arg;
+    uv_check_init(loop, &self->presence);
     uv_prepare_start(&self->before_blocking, take_turn);
-    /* If this is the loop's prepare phase, the new handle's first turn is a pass away. */
-    set_alarm(self, 0);
+    rouse_libuv_stop_waiting(self);
     *backend = &self->base;
     return 0;
 }
 
-static void on_closed(uv_handle_t *handle) {
-    libuv_backend *self = handle->data;
-    if (--self->open_handles == 0 && self->loop != &self->own_loop) free(self);
+/* If the host has closed `presence`, libuv may not have finished with it, and would tell only the
+   host when it has. By the loop's next pass that is certain, so the memory goes then. */
+static void destroy_guest(libuv_backend *self) {
+    self->turn = NULL;
+    if (is_evicted(self)) {
+        rouse_libuv_stop_waiting(self);
+        return;
+    }
+    self->presence.data = self;
+    self->open_handles++;
+    uv_close((uv_handle_t *)&self->presence, on_closed);
+    close_handles(self);
 }
 
 static void backend_destroy(io_backend *backend) {
     libuv_backend *self = rouse_libuv_backend(backend);
-    self->turn = NULL;
-    uv_close((uv_handle_t *)&self->waker, on_closed);
-    uv_close((uv_handle_t *)&self->alarm, on_closed);
-    uv_close((uv_handle_t *)&self->retry, on_closed);
-    uv_close((uv_handle_t *)&self->before_blocking, on_closed);
-    if (self->loop != &self->own_loop) return;
+    if (self->loop != &self->own_loop) {
+        destroy_guest(self);
+        return;
+    }
+    close_handles(self);
     while (uv_run(self->loop, UV_RUN_DEFAULT)) {
     }
     uv_loop_close(self->loop);

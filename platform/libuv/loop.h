@@ -13,11 +13,19 @@ typedef struct {
     uv_async_t waker;
     uv_timer_t alarm;
     uv_prepare_t before_blocking;
-    uv_timer_t retry; /* runs while there are `lone_writers` */
+    uv_idle_t has_work; /* active while a guest needs a turn */
+    uv_timer_t retry;   /* runs while there are `lone_writers` */
     rouse_link lone_writers;
     int open_handles;
-    int64_t (*turn)(void *arg); /* a guest's, until it is destroyed */
+
+    /* The rest is for a guest. */
+    io_guest_turn turn; /* NULL once it is destroyed */
     void *turn_arg;
+    unsigned hidden_flag;
+    /* The one handle that the host can see. It never runs, but it keeps uv_loop_close from
+       succeeding, and a host that closes it evicts the guest. */
+    uv_check_t presence;
+    bool was_evicted; /* at the end of the last turn */
 } libuv_backend;
 
 static inline libuv_backend *rouse_libuv_backend(io_backend *backend) {
@@ -27,7 +35,10 @@ static inline libuv_backend *rouse_libuv_backend(io_backend *backend) {
 /* A libuv error as a platform error. */
 int rouse_libuv_error(int uv_error);
 
-/* Keeps the current pass of the loop from blocking. */
+/* Call it for each new handle: it keeps a guest's handles out of the host's uv_walk. */
+void rouse_libuv_hide(libuv_backend *self, uv_handle_t *handle);
+
+/* Keeps the loop from blocking until the scheduler has had a turn. */
 void rouse_libuv_stop_waiting(libuv_backend *self);
 
 int rouse_libuv_attach(io_backend *backend, os_socket *socket);

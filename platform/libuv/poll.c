@@ -83,6 +83,7 @@ int rouse_libuv_attach(io_backend *backend, os_socket *socket) {
         return rouse_libuv_error(error);
     }
     polled->poll.data = polled;
+    rouse_libuv_hide(polled->backend, (uv_handle_t *)&polled->poll);
     rouse_ready_init(&polled->ready);
     rouse_list_init(&polled->lone_writer);
     socket->attachment = polled;

@@ -2,6 +2,9 @@
 #include "sync.h"
 
 #include <uv.h>
+#ifndef _WIN32
+#include <poll.h>
+#endif
 
 typedef struct {
     uv_loop_t loop;
@@ -241,3 +244,118 @@ PLAIN_CASE(a_guest_that_lacks_memory_leaves_nothing_on_the_loop) {
         EXPECT_OK(run_host(&self, !failed));
     }
 }
+
+static void close_unless_closing(uv_handle_t *handle, void *arg) {
+    (void)arg;
+    if (!uv_is_closing(handle)) uv_close(handle, NULL);
+}
+
+static void close_everything(uv_timer_t *timer) {
+    uv_walk(timer->loop, close_unless_closing, NULL);
+}
+
+static void cancel_and_close_everything(uv_timer_t *timer) {
+    rouse_token_cancel(((host *)timer->data)->token);
+    close_everything(timer);
+}
+
+static int answer_soon(void *stream) {
+    int status = rouse_sleep(ROUSE_MS(2));
+    return status ? status : test_write_text(stream, "bye");
+}
+
+/* The clean-up waits for a timer and for a socket that was being polled when the walk came. */
+static int read_then_clean_up(rouse_scope *scope, void *arg) {
+    (void)scope;
+    host *self = arg;
+    test_pair pair = test_tcp_pair();
+    uv_timer_start(&self->timer, self->ticks ? cancel_and_close_everything : close_everything, 1,
+                   0);
+    int status = test_read_status(pair.client);
+    EXPECT_STATUS(status, ROUSE_ECANCELED);
+    rouse_scope *shield;
+    REQUIRE_OK(rouse_shield_open(&shield, rouse_after(TEST_LONG)));
+    EXPECT_OK(rouse_spawn(shield, answer_soon, pair.server));
+    EXPECT_READ(pair.client, "bye");
+    EXPECT_OK(rouse_scope_close(shield, 0));
+    test_pair_close(&pair);
+    return status;
+}
+
+static int close_everything_and_return(rouse_scope *scope, void *arg) {
+    (void)scope;
+    close_everything(&((host *)arg)->timer);
+    return 0;
+}
+
+static int close_everything_and_wait(rouse_scope *scope, void *arg) {
+    close_everything_and_return(scope, arg);
+    return rouse_sleep(INT64_MAX);
+}
+
+static int verdict_after_a_walk(rouse_scope_fn body, bool cancels_too) {
+    host self;
+    open_host(&self);
+    self.ticks = cancels_too;
+    start_guest(&self, body);
+    EXPECT_EQ(uv_run(&self.loop, UV_RUN_DEFAULT), 0);
+    EXPECT_EQ(self.verdicts, 1);
+    EXPECT_EQ(uv_loop_close(&self.loop), 0);
+    rouse_token_destroy(self.token);
+    rouse_channel_destroy(self.channel);
+    return self.verdict;
+}
+
+PLAIN_CASE(a_host_that_closes_every_handle_cancels_its_guest_and_gets_the_verdict) {
+    EXPECT_STATUS(verdict_after_a_walk(read_then_clean_up, false), ROUSE_ECANCELED);
+    EXPECT_OK(verdict_after_a_walk(read_then_clean_up, true));
+    EXPECT_STATUS(verdict_after_a_walk(close_everything_and_wait, false), ROUSE_ECANCELED);
+    EXPECT_OK(verdict_after_a_walk(close_everything_and_return, false));
+}
+
+#ifndef _WIN32 /* which has no uv_backend_fd */
+static void write_late(uv_timer_t *timer) {
+    test_socket_send_text(timer->data, "late");
+}
+
+static void be_slow(uv_check_t *check) {
+    test_block_thread(ROUSE_MS(10));
+    uv_close((uv_handle_t *)check, NULL);
+}
+
+static int wait_in_each_way(rouse_scope *scope, void *arg) {
+    host *self = arg;
+    test_socket other_end;
+    rouse_stream *stream = test_stream_to_socket(&other_end);
+    self->timer.data = &other_end;
+    uv_timer_start(&self->timer, write_late, 5, 0);
+    EXPECT_READ(stream, "late");
+    rouse_close(stream);
+    test_socket_close(&other_end);
+
+    uv_check_t slow; /* the sleep comes to its end during this callback */
+    uv_check_init(&self->loop, &slow);
+    uv_check_start(&slow, be_slow);
+    EXPECT_OK(rouse_sleep(ROUSE_MS(5)));
+    for (int i = 0; i < 1000; i++)
+        EXPECT_OK(rouse_yield());
+
+    test_sleeper away = {.duration = ROUSE_MS(5)};
+    rouse_scope *inner = test_scope();
+    test_spawn_away(inner, test_sleeper_task, &away);
+    (void)scope;
+    return rouse_scope_close(inner, 0);
+}
+
+PLAIN_CASE(a_host_that_blocks_outside_the_loop_is_never_told_to_sleep_past_a_ready_task) {
+    host self;
+    open_host(&self);
+    start_guest(&self, wait_in_each_way);
+    while (uv_run(&self.loop, UV_RUN_NOWAIT)) {
+        struct pollfd backend = {.fd = uv_backend_fd(&self.loop), .events = POLLIN};
+        int timeout_ms = uv_backend_timeout(&self.loop);
+        REQUIRE(poll(&backend, 1, timeout_ms < 0 ? 20000 : timeout_ms) || timeout_ms >= 0);
+    }
+    EXPECT_OK(run_host(&self, 1));
+}
+#endif
