@@ -8,8 +8,10 @@ else()
   list(FILTER sources EXCLUDE REGEX "_(win32|linux)\\.c$")
 endif()
 
-if(NOT ROUSE_WITH_OPENSSL)
-  list(FILTER sources EXCLUDE REGEX "/tls_wire\\.c$")
+if(ROUSE_WITH_OPENSSL)
+  list(FILTER sources EXCLUDE REGEX "/tls_absent\\.c$")
+else()
+  list(FILTER sources EXCLUDE REGEX "/tls_(wire|identity|controls)\\.c$")
 endif()
 
 add_library(rouse_repro_objects OBJECT ${sources})

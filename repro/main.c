@@ -82,7 +82,7 @@ static int run_command(const struct settings *settings) {
         if (list_peers(settings)) status = STATUS_AS_EXPECTED;
     } else if (settings->command == COMMAND_SERVE) {
         const struct script *script = plan_user_script(&plan, settings->scripts.items[0]);
-        if (script) status = serve(settings, script);
+        if (script) status = serve(&plan, script);
     } else if (plan_build(&plan, settings)) {
         status = run_and_report(&plan);
     }

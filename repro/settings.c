@@ -101,6 +101,8 @@ static bool parse_options(struct settings *settings, char ***arguments) {
         {"--output", OPTION_STRING, &settings->output, 0, 0},
         {"--port", OPTION_NUMBER, &settings->port, 0, 65535},
         {"--connections", OPTION_NUMBER, &settings->connections, 1, INT32_MAX},
+        {"--ca", OPTION_STRING, &settings->ca_path, 0, 0},
+        {"--quiet", OPTION_FLAG, &settings->quiet, 0, 0},
         {"--help", OPTION_FLAG, &settings->help, 0, 0},
         {"-h", OPTION_FLAG, &settings->help, 0, 0},
         {"--version", OPTION_FLAG, &settings->version, 0, 0}};
@@ -150,6 +152,8 @@ static bool check_options_apply(const struct settings *settings) {
                    {"--startup", settings->startup_ms != DEFAULT_STARTUP_MS, CASES},
                    {"--format", settings->format != FORMAT_TEXT, CASES},
                    {"--output", settings->output != NULL, CASES},
+                   {"--ca", settings->ca_path != NULL, SERVE},
+                   {"--quiet", settings->quiet, SERVE},
                    {"--port", settings->port > 0, SERVE},
                    {"--connections", settings->connections > 0, SERVE}};
     for (size_t index = 0; index < COUNT_OF(options); index++)

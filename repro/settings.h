@@ -8,6 +8,7 @@
 enum { STATUS_AS_EXPECTED = 0, STATUS_CASE_FAILED = 1, STATUS_WRONG_USE = 2 };
 
 enum command { COMMAND_MATRIX, COMMAND_CLIENT, COMMAND_SERVER, COMMAND_SERVE, COMMAND_LIST };
+enum protocol { PROTOCOL_NONE, PROTOCOL_TLS, PROTOCOL_HTTP, PROTOCOL_HTTPS };
 enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_JUNIT, FORMAT_TAP };
 
 enum {
@@ -35,6 +36,12 @@ struct settings {
     int64_t startup_ms;
     int64_t port;
     int64_t connections; /* 0: no end */
+    const char *ca_path;
+    enum protocol protocol;
+    bool strict;
+    bool deadline_is_total;
+    bool fail_on_skip;
+    bool quiet;
     bool full;
     bool help;
     bool version;

@@ -62,7 +62,7 @@ static const struct script *keep_script(struct plan *plan, const char *origin,
                                         struct text *source) {
     struct script *script = allocate(1, sizeof *script);
     struct script_error error;
-    bool valid = script_parse(script, text_string(source), source->size, &error);
+    bool valid = script_parse_file(script, origin, text_string(source), source->size, &error);
     text_free(source);
     if (!valid) {
         if (error.line)
@@ -87,21 +87,24 @@ const struct script *plan_builtin_script(struct plan *plan, const char *name) {
     return script;
 }
 
+bool plan_need_identity(struct plan *plan) {
+    if (!plan->identity) plan->identity = tls_identity_make();
+    return plan->identity || complain("cannot play TLS: this rouse-repro was built without "
+                                      "OpenSSL, or OpenSSL cannot make a certificate");
+}
+
+static const struct script *prepare_tls(struct plan *plan, const struct script *script) {
+    return !script || !script->uses_tls || plan_need_identity(plan) ? script : NULL;
+}
+
 const struct script *plan_user_script(struct plan *plan, const char *path_or_builtin) {
     struct text source = {0};
     int status = file_read(path_or_builtin, SCRIPT_SIZE_LIMIT, &source);
     if (status == 0 || (!source.size && builtin_peer_source(path_or_builtin, &source)))
-        return keep_script(plan, path_or_builtin, &source);
+        return prepare_tls(plan, keep_script(plan, path_or_builtin, &source));
     text_free(&source);
     (void)complain("cannot read the script %s: %s", path_or_builtin, uv_strerror(status));
     return NULL;
-}
-
-static const char *file_name_of(const char *path) {
-    const char *file_name = path;
-    for (const char *at = path; *at; at++)
-        if (*at == '/' || *at == '\\') file_name = at + 1;
-    return file_name;
 }
 
 /* The folder stays in a case's name only where two scripts could not be told apart without it. */
@@ -182,6 +185,7 @@ void plan_free(struct plan *plan) {
         free(plan->scripts[index].script);
         free(plan->scripts[index].origin);
     }
+    tls_identity_free(plan->identity);
     free(plan->cases);
     free(plan->scripts);
 }

@@ -33,6 +33,7 @@ struct plan {
         struct script *script;
     } * scripts;
     size_t script_count;
+    struct tls_identity *identity; /* NULL unless a case needs one */
 };
 
 /* On failure these two have said why. */
@@ -45,6 +46,8 @@ bool name_is_selected(const struct settings *settings, const char *name);
 /* For the files that make cases. plan_add copies the name, fills in the default times, and drops a
    case that is not selected. */
 const struct script *plan_builtin_script(struct plan *plan, const char *name);
+/* On failure it has said why. */
+bool plan_need_identity(struct plan *plan);
 void plan_add(struct plan *plan, const char *name, struct test_case test_case);
 void plan_add_controls(struct plan *plan);
 void plan_add_matrix(struct plan *plan);

@@ -26,7 +26,7 @@ struct finding {
     unsigned possible; /* for DIAGNOSIS_UNDETERMINED */
     bool shows_nothing;
     int64_t offset; /* for DIAGNOSIS_DATA_LOST */
-    char summary[240];
+    char summary[400];
     const char *fix;
 };
 

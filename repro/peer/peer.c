@@ -26,7 +26,8 @@ static bool waits_for_program(const struct peer_facts *facts, enum order order) 
     if (order == ORDER_STOP || facts->other_ending == ENDING_RESET || facts->send_blocked)
         return true;
     if (order == ORDER_HALF_CLOSE && facts->ending == ENDING_NONE) return false;
-    return facts->finished || facts->endless || facts->expecting_line || facts->echoing;
+    return facts->finished || facts->endless || facts->expecting_line || facts->echoing ||
+           facts->kept_alive;
 }
 
 struct peer_facts peer_facts(struct peer *peer) {

@@ -3,7 +3,7 @@
 #define REPRO_PEER_H
 
 #include "base/timeline.h"
-#include "peer/wire.h"
+#include "peer/tls_wire.h"
 #include "script/copy_check.h"
 
 enum ending { ENDING_NONE, ENDING_HALF_CLOSE, ENDING_CLOSE, ENDING_RESET };
@@ -13,14 +13,26 @@ struct peer_facts {
     int64_t connected_ms;
     int64_t progress_ms; /* since when it waits for the program; ahead of now during a pause */
     int64_t last_send_ms;
+    int64_t upload_ms; /* when it last got a large piece of input */
     int64_t sent;
+    int64_t sent_in_lines; /* up to the last line end that it sent */
     int64_t received;
     enum ending ending; /* the first that it asked its socket for */
     int64_t ended_ms;
     bool ended_alone;         /* all that it sent had been read by then */
     enum ending other_ending; /* a FIN shows as ENDING_HALF_CLOSE */
+    int64_t other_ended_ms;
     bool other_ended_first;
-    int expecting_line; /* of the expect that is not yet met, or never was */
+    bool skipped_notify;      /* under TLS, its FIN had no close_notify before it */
+    int expecting_line;       /* of the expect that is not yet met, or never was */
+    int64_t missed_within_ms; /* the limit of that expect, if it ran out */
+    bool in_handshake;        /* that line is a `tls` step */
+    const char *tls_failure;  /* why the handshake failed, or NULL */
+    int requests;             /* whole ones, taken by `expect request` */
+    bool owes_reply;          /* it has sent nothing since the last of them */
+    bool kept_alive;          /* it has answered them, and waits in case there is another */
+    bool got_head_request;
+    bool got_old_request; /* in HTTP/1.0 */
     bool send_blocked;
     bool deaf;           /* it leaves its input unread */
     int64_t left_unread; /* in its socket, while it is deaf */
@@ -37,6 +49,14 @@ struct peer_setup {
     uint64_t seed;    /* 0: exact pauses, unsplit sends */
     bool checks_echo; /* the copy of the stream comes back on the wire */
     bool starts_deaf;
+    bool starts_tls; /* as if the script began with `tls` */
+    bool lingers; /* a close sends its FIN and goes on reading, so that no late write meets a reset
+                   */
+    int64_t delay_ms;                    /* before the first step */
+    const struct tls_identity *identity; /* needed if there is TLS */
+    /* If set, the peer's thread calls this for each moment, soon after it has passed. */
+    void (*log)(void *context, const char *what);
+    void *context;
 };
 
 struct peer;

@@ -14,13 +14,9 @@ static int64_t random_below(struct peer *peer, int64_t bound) {
     return (int64_t)(peer->random >> 33) % bound;
 }
 
-static void count_as_progress(struct peer *peer, int64_t at_ms) {
-    if (!peer->facts.endless) peer->facts.progress_ms = at_ms;
-}
-
 static bool rest(struct peer *peer, int64_t duration_ms) {
     int64_t until_ms = now_ms() + duration_ms;
-    count_as_progress(peer, until_ms);
+    player_count_progress(peer, until_ms);
     while (player_may_continue(peer)) {
         if (now_ms() >= until_ms) return true;
         player_wait(peer, false, until_ms - now_ms());
@@ -67,42 +63,6 @@ static bool play_settle(struct peer *peer) {
     return true;
 }
 
-static bool consume_text(struct text *input, const struct text *wanted) {
-    size_t at = 0;
-    for (; at + wanted->size <= input->size; at++) {
-        if (memcmp(input->data + at, wanted->data, wanted->size) != 0) continue;
-        text_drop_front(input, at + wanted->size);
-        return true;
-    }
-    text_drop_front(input, at);
-    return false;
-}
-
-static bool consume(struct peer *peer, const struct step *step, int64_t *bytes_left) {
-    if (step->text.size) return consume_text(&peer->input, &step->text);
-    int64_t count = (int64_t)peer->input.size;
-    if (step->kind == STEP_EXPECT) count = smaller(count, *bytes_left);
-    text_drop_front(&peer->input, (size_t)count);
-    if (step->kind == STEP_EXPECT_EOF) return peer->facts.other_ending == ENDING_HALF_CLOSE;
-    if (count > 0) count_as_progress(peer, now_ms());
-    *bytes_left -= count;
-    return *bytes_left == 0;
-}
-
-static bool play_expect(struct peer *peer, const struct step *step) {
-    int64_t bytes_left = step->amount;
-    peer->facts.deaf = false;
-    peer->facts.expecting_line = step->line;
-    while (!consume(peer, step, &bytes_left)) {
-        if (peer->facts.other_ending != ENDING_NONE || !player_may_continue(peer)) return false;
-        player_wait(peer, false, INT64_MAX);
-    }
-    peer->facts.expecting_line = 0;
-    count_as_progress(peer, now_ms());
-    if (step->kind == STEP_EXPECT) player_note(peer, "peer got what it expected");
-    return true;
-}
-
 static bool play_echo(struct peer *peer) {
     peer->facts.deaf = false;
     peer->facts.echoing = true;
@@ -120,8 +80,11 @@ static bool play_echo(struct peer *peer) {
 
 static bool play_ending(struct peer *peer, enum ending ending) {
     struct peer_facts *facts = &peer->facts;
+    const struct wire_operations *operations =
+        facts->skipped_notify ? &plain_wire_operations : &peer->wire.operations;
+    if (ending == ENDING_CLOSE && peer->setup.lingers) ending = ENDING_HALF_CLOSE;
     player_receive(peer); /* unread input would turn a close into a reset */
-    count_as_progress(peer, now_ms());
+    player_count_progress(peer, now_ms());
     if (facts->ending == ENDING_NONE) {
         facts->ending = ending;
         facts->ended_ms = now_ms();
@@ -131,14 +94,16 @@ static bool play_ending(struct peer *peer, enum ending ending) {
     facts->closed = ending != ENDING_HALF_CLOSE;
     (void)player_sync(peer); /* first, so that the program's reaction never seems to come earlier */
     if (ending == ENDING_HALF_CLOSE) {
-        player_note(peer, "peer half-closed");
-        peer->wire.operations.half_close(&peer->wire);
+        player_note(peer, facts->skipped_notify ? "peer half-closed without close_notify"
+                                                : "peer half-closed");
+        operations->half_close(&peer->wire);
     } else if (ending == ENDING_CLOSE) {
-        player_note(peer, "peer closed");
-        peer->wire.operations.close(&peer->wire);
+        player_note(peer,
+                    facts->skipped_notify ? "peer closed without close_notify" : "peer closed");
+        operations->close(&peer->wire);
     } else {
         player_note(peer, "peer reset the connection");
-        peer->wire.operations.reset(&peer->wire);
+        operations->reset(&peer->wire);
     }
     return true;
 }
@@ -158,11 +123,14 @@ static bool fin_comes_next(struct cursor ahead) {
 }
 
 static bool play_step(struct peer *peer, const struct step *step, const struct cursor *cursor) {
+    if (step->skips_notify && peer->in_tls) peer->facts.skipped_notify = true;
     switch (step->kind) {
     case STEP_SEND: return play_send(peer, step, fin_comes_next(*cursor));
     case STEP_EXPECT:
+    case STEP_EXPECT_REQUEST:
     case STEP_EXPECT_EOF: return play_expect(peer, step);
     case STEP_ECHO: return play_echo(peer);
+    case STEP_TLS: return play_tls(peer, step);
     case STEP_PAUSE: return play_pause(peer, step->amount);
     case STEP_SETTLE: return play_settle(peer);
     case STEP_HALF_CLOSE: return play_ending(peer, ENDING_HALF_CLOSE);
@@ -187,28 +155,41 @@ static void send_parting_line(struct peer *peer) {
 
 /* After a script was cut off, what had come by then still meets its expects, or fails them. */
 static void check_remaining_expects(struct peer *peer, struct cursor *cursor) {
-    for (const struct step *step; !peer->facts.expecting_line &&
+    for (const struct step *step; !peer->facts.expecting_line && !peer->facts.kept_alive &&
                                   (step = cursor_next(cursor)) != NULL &&
                                   !cursor_is_endless(cursor);)
-        if (step->kind == STEP_EXPECT || step->kind == STEP_EXPECT_EOF)
-            (void)play_expect(peer, step);
+        if (step_is_expect(step)) (void)play_expect(peer, step);
+}
+
+static void play_script(struct peer *peer) {
+    static const struct step implied_tls = {.kind = STEP_TLS, .line = 1, .amount = 13};
+    struct cursor cursor = {.script = peer->setup.script};
+    peer->keeps_input = true;
+    bool goes_on = !peer->setup.starts_tls || play_tls(peer, &implied_tls);
+    if (goes_on && peer->setup.delay_ms && !peer->setup.starts_tls)
+        goes_on = rest(peer, peer->setup.delay_ms);
+    for (const struct step *step; goes_on && (step = cursor_next(&cursor)) != NULL;) {
+        peer->facts.endless = cursor_is_endless(&cursor);
+        peer->keeps_input = cursor.next <= cursor.script->input_steps;
+        goes_on = play_step(peer, step, &cursor);
+    }
+    check_remaining_expects(peer, &cursor);
+    peer->keeps_input = false;
 }
 
 void player_run(void *argument) {
     struct peer *peer = argument;
     struct peer_facts *facts = &peer->facts;
-    struct cursor cursor = {.script = peer->setup.script};
-    for (const struct step *step; (step = cursor_next(&cursor)) != NULL;) {
-        facts->endless = cursor_is_endless(&cursor);
-        peer->keeps_input = cursor.next <= cursor.script->input_steps;
-        if (!play_step(peer, step, &cursor)) break;
-    }
-    check_remaining_expects(peer, &cursor);
-    peer->keeps_input = false;
+    play_script(peer);
     enum order order = player_sync(peer);
     if (order != ORDER_STOP && facts->other_ending != ENDING_RESET) {
         if (facts->endless && order != ORDER_PLAY) send_parting_line(peer);
         if (facts->expecting_line) (void)play_ending(peer, ENDING_CLOSE);
+        if (facts->kept_alive &&
+            !facts->released) { /* the client has asked for the end, or made it */
+            facts->kept_alive = facts->endless = false;
+            (void)play_ending(peer, ENDING_HALF_CLOSE);
+        }
     }
     facts->finished = order != ORDER_STOP || facts->other_ending == ENDING_RESET;
     while ((order = player_sync(peer)) != ORDER_STOP) {

@@ -3,6 +3,7 @@
 #define REPRO_PLAYER_H
 
 #include "peer/peer.h"
+#include "peer/request.h"
 
 enum { PLAYER_CHUNK_SIZE = 65536 };
 
@@ -24,11 +25,13 @@ struct peer {
     struct wire wire;
     struct peer_facts facts;
     struct timeline timeline;
-    struct text input; /* received, and kept for an expect */
+    struct text input;      /* received, and kept for an expect */
+    struct request request; /* the latest */
     uint64_t random;
     int64_t sent_before_run; /* sends in a row share one moment of the timeline */
     int64_t known_read;      /* as of the last settle */
     bool in_run;
+    bool in_tls;
     bool keeps_input;
     bool settle_gave_up;
     char chunk[PLAYER_CHUNK_SIZE];
@@ -44,7 +47,13 @@ void player_receive(struct peer *peer);
 void player_wait(struct peer *peer, bool to_send, int64_t limit_ms);
 /* False if the bytes can never all be sent. */
 bool player_transmit(struct peer *peer, const char *data, size_t size, bool last);
+void player_note_other_ending(struct peer *peer, enum wire_status status);
+/* Moves the instant since when the peer waits for the program, unless the script is endless. */
+void player_count_progress(struct peer *peer, int64_t at_ms);
 void player_note(struct peer *peer, const char *what);
+/* The steps that wait for the program to send. Each is false if the script cannot go on. */
+bool play_expect(struct peer *peer, const struct step *step);
+bool play_tls(struct peer *peer, const struct step *step);
 /* The thread's body; `argument` is the peer. */
 void player_run(void *argument);
 

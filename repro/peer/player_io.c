@@ -4,8 +4,9 @@
 #include "system/sockets.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
-enum { ORDER_CHECK_MS = 25, INPUT_LIMIT = 1 << 20 };
+enum { ORDER_CHECK_MS = 25, INPUT_LIMIT = 1 << 20, UPLOAD_PIECE_SIZE = 8192 };
 
 enum order player_sync(struct peer *peer) {
     if (peer->facts.deaf && peer->wire.is_open)
@@ -24,14 +25,26 @@ bool player_may_continue(struct peer *peer) {
     return order == ORDER_PLAY || !peer->facts.endless;
 }
 
+void player_count_progress(struct peer *peer, int64_t at_ms) {
+    if (!peer->facts.endless) peer->facts.progress_ms = at_ms;
+}
+
 void player_note(struct peer *peer, const char *what) {
+    if (peer->setup.log && peer->in_run) {
+        char sends[64];
+        (void)snprintf(sends, sizeof sends, "peer sent %" PRId64 " bytes",
+                       peer->facts.sent - peer->sent_before_run);
+        peer->setup.log(peer->setup.context, sends);
+    }
+    if (peer->setup.log) peer->setup.log(peer->setup.context, what);
     timeline_add(&peer->timeline, now_ms(), "%s", what);
     peer->in_run = false;
 }
 
-static void note_other_ending(struct peer *peer, enum wire_status status) {
+void player_note_other_ending(struct peer *peer, enum wire_status status) {
     struct peer_facts *facts = &peer->facts;
     if (facts->ending == ENDING_NONE) facts->other_ended_first = true;
+    if (!facts->other_ended_ms) facts->other_ended_ms = now_ms();
     facts->other_ending = status == WIRE_EOF ? ENDING_HALF_CLOSE : ENDING_RESET;
     player_note(peer, status == WIRE_EOF ? "peer got the program's FIN" : "peer got a reset");
 }
@@ -58,10 +71,14 @@ void player_receive(struct peer *peer) {
             peer->wire.operations.receive(&peer->wire, buffer, sizeof buffer, &count);
         if (status == WIRE_AGAIN) return;
         if (status != WIRE_OK) {
-            note_other_ending(peer, status);
+            player_note_other_ending(peer, status);
             return;
         }
         peer->facts.received += (int64_t)count;
+        /* An upload is progress, but a heartbeat is not, and nor is an upload without end. */
+        if (count >= UPLOAD_PIECE_SIZE && peer->facts.received <= SCRIPT_BYTE_LIMIT &&
+            !peer->setup.checks_echo)
+            peer->facts.upload_ms = now_ms();
         if (peer->keeps_input) text_append(&peer->input, buffer, count);
         if (peer->setup.checks_echo) check_echo(peer, buffer, count);
     }
@@ -80,8 +97,13 @@ void player_wait(struct peer *peer, bool to_send, int64_t limit_ms) {
     uv_mutex_unlock(&peer->mutex);
 }
 
-static void count_sent(struct peer *peer, size_t count) {
+static void count_sent(struct peer *peer, const char *data, size_t count) {
     struct peer_facts *facts = &peer->facts;
+    size_t in_lines = count;
+    while (in_lines > 0 && data[in_lines - 1] != '\n')
+        in_lines--;
+    if (in_lines) facts->sent_in_lines = facts->sent + (int64_t)in_lines;
+    facts->owes_reply = false;
     if (peer->in_run)
         peer->timeline.count--;
     else
@@ -102,12 +124,13 @@ bool player_transmit(struct peer *peer, const char *data, size_t size, bool last
         if (status == WIRE_AGAIN) {
             player_wait(peer, true, ORDER_CHECK_MS);
         } else if (status == WIRE_OK) {
-            count_sent(peer, count);
+            count_sent(peer, data, count);
             data += count;
             size -= count;
         } else {
             player_receive(peer); /* a reply may have got here before the reset */
-            if (peer->facts.other_ending != ENDING_RESET) note_other_ending(peer, WIRE_RESET);
+            if (peer->facts.other_ending != ENDING_RESET)
+                player_note_other_ending(peer, WIRE_RESET);
         }
     }
     return size == 0;

@@ -19,6 +19,16 @@ static void write_capture(struct text *out, const char *key, const struct captur
     write_bytes(out, "", text_string(&capture->head), capture->head.size);
 }
 
+static void write_lines(struct text *out, const char *key, const struct text *lines) {
+    const char *start = text_string(lines);
+    const char *line = NULL;
+    size_t length = 0;
+    text_format(out, ", \"%s\": [", key);
+    for (const char *rest = start; next_line(&rest, start + lines->size, &line, &length);)
+        write_bytes(out, line == start ? "" : ", ", line, length);
+    text_add(out, "]");
+}
+
 static void write_lists(struct text *out, const struct details *details) {
     const char *separator = "";
     text_add(out, ", \"possible\": [");
@@ -34,13 +44,23 @@ static void write_lists(struct text *out, const struct details *details) {
         write_field(out, "event", moment->what);
         text_add(out, "}");
     }
-    text_add(out, "], \"evidence\": [");
-    const char *start = text_string(&details->evidence);
-    const char *line = NULL;
-    size_t length = 0;
-    for (const char *rest = start;
-         next_line(&rest, start + details->evidence.size, &line, &length);)
-        write_bytes(out, line == start ? "" : ", ", line, length);
+    text_add(out, "]");
+    write_lines(out, "evidence", &details->evidence);
+}
+
+static void write_connections(struct text *out, const struct result *result) {
+    text_add(out, ", \"connections\": [");
+    for (size_t index = 0; index < result->connection_count; index++) {
+        const struct connection_record *record = &result->connections[index];
+        text_format(out,
+                    "%s{\"at_ms\": %" PRId64 ", \"sent\": %" PRId64 ", \"received\": %" PRId64
+                    ", \"unused\": %s",
+                    index ? ", " : "", record->at_ms, record->sent, record->received,
+                    record->is_unused ? "true" : "false");
+        write_field(out, "peer_ending", ending_name(record->peer_ending));
+        write_field(out, "program_ending", ending_name(record->program_ending));
+        text_add(out, "}");
+    }
     text_add(out, "]");
 }
 
@@ -66,6 +86,8 @@ static void write_case(struct text *out, const struct result *result) {
     if (result->seed >= 0) text_format(out, ", \"seed\": %" PRId64, result->seed);
     if (result->planted != DIAGNOSIS_NONE)
         write_field(out, "expected", diagnosis_name(result->planted));
+    if (result->remark.size) write_field(out, "remark", result->remark.data);
+    if (result->connection_count) write_connections(out, result);
     if (result->details && result->verdict == VERDICT_SKIP)
         write_field(out, "reason", result->details->finding.summary);
     else if (result->details)
@@ -84,5 +106,15 @@ void report_json(const struct results *results, struct text *out) {
         text_add(out, index ? ",\n" : "\n");
         write_case(out, &results->items[index]);
     }
-    text_add(out, "\n  ]}\n");
+    text_add(out, "\n  ]");
+    write_lines(out, "notes", &results->notes);
+    const struct finding *cause = &results->likely_cause;
+    if (cause->summary[0]) {
+        write_bytes(out, ",\n  \"likely_cause\": {\"summary\": ", cause->summary,
+                    strlen(cause->summary));
+        write_field(out, "diagnosis", diagnosis_name(cause->diagnosis));
+        write_field(out, "fix", cause->fix);
+        text_add(out, "}");
+    }
+    text_add(out, "}\n");
 }

@@ -22,18 +22,23 @@ static void write_outcome(struct text *out, const struct result *result) {
         text_add(out, "      </failure>\n");
     } else if (diagnosis) {
         text_format(out, "      <system-out>caught: %s</system-out>\n", diagnosis);
+    } else if (result->remark.size) {
+        text_add(out, "      <system-out>");
+        text_add_escaped(out, ESCAPE_XML, result->remark.data);
+        text_add(out, "</system-out>\n");
     }
 }
 
 static void write_case(struct text *out, const struct result *result) {
+    bool has_content = result->details || result->remark.size;
     text_add(out, "    <testcase classname=\"rouse-repro.");
     text_add_escaped(out, ESCAPE_XML, result->backend);
     text_add(out, "\" name=\"");
     text_add_escaped(out, ESCAPE_XML, result->name);
     if (result->round > 1) text_format(out, " (round %" PRId64 ")", result->round);
     text_format(out, "\" time=\"%.3f\"%s>\n", (double)result->elapsed_ms / 1000,
-                result->details ? "" : "/");
-    if (!result->details) return;
+                has_content ? "" : "/");
+    if (!has_content) return;
     write_outcome(out, result);
     text_add(out, "    </testcase>\n");
 }
@@ -54,5 +59,10 @@ void report_junit(const struct results *results, struct text *out) {
                 results->platform);
     for (size_t index = 0; index < results->count; index++)
         write_case(out, &results->items[index]);
+    if (results->notes.size || results->likely_cause.summary[0]) {
+        text_add(out, "    <system-out>\n");
+        write_closing_words(results, "", ESCAPE_XML, out);
+        text_add(out, "    </system-out>\n");
+    }
     text_add(out, "  </testsuite>\n</testsuites>\n");
 }

@@ -83,3 +83,28 @@ void write_details(const struct details *details, enum escape style, struct text
     write_line(out, style, "fix", details->finding.fix);
     write_line(out, style, "replay", text_string(&details->replay));
 }
+
+const char *ending_name(enum ending ending) {
+    static const char *const names[] = {
+        [ENDING_HALF_CLOSE] = "half-close", [ENDING_CLOSE] = "close", [ENDING_RESET] = "reset"};
+    return names[ending];
+}
+
+void write_closing_words(const struct results *results, const char *prefix, enum escape style,
+                         struct text *out) {
+    const struct finding *cause = &results->likely_cause;
+    const char *rest = text_string(&results->notes);
+    const char *end = rest + results->notes.size;
+    const char *line = NULL;
+    for (size_t length = 0; next_line(&rest, end, &line, &length);) {
+        text_format(out, "%sNote: ", prefix);
+        text_escape(out, style, line, length);
+        text_add(out, "\n");
+    }
+    if (!cause->summary[0]) return;
+    text_format(out, "%sLikely cause: %s: ", prefix, diagnosis_name(cause->diagnosis));
+    text_add_escaped(out, style, cause->summary);
+    text_format(out, "\n%sFix: ", prefix);
+    text_add_escaped(out, style, cause->fix);
+    text_add(out, "\n");
+}

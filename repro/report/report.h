@@ -14,6 +14,10 @@ const char *verdict_name(enum verdict verdict);
 enum diagnosis diagnosis_of(const struct result *result);
 /* The timeline, evidence, output, fix and replay command, as indented lines. */
 void write_details(const struct details *details, enum escape style, struct text *out);
+const char *ending_name(enum ending ending); /* NULL for ENDING_NONE */
+/* The notes and the likely cause of the failures, as lines that each start with `prefix`. */
+void write_closing_words(const struct results *results, const char *prefix, enum escape style,
+                         struct text *out);
 /* Takes the next line off `*rest`, which ends at `end`. False when there is none. */
 bool next_line(const char **rest, const char *end, const char **line, size_t *length);
 

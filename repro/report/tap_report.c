@@ -31,6 +31,11 @@ static void write_case(struct text *out, const struct result *result, size_t num
     if (result->verdict == VERDICT_SKIP && result->details)
         text_add_escaped(out, ESCAPE_TAP, result->details->finding.summary);
     text_add(out, "\n");
+    if (result->remark.size && !result->details) {
+        text_add(out, "# ");
+        text_add_escaped(out, ESCAPE_TERMINAL, result->remark.data);
+        text_add(out, "\n");
+    }
     if (result->verdict == VERDICT_SKIP || !result->details) return;
     text_add(out, "  ---\n");
     write_field(out, "diagnosis", diagnosis_name(diagnosis_of(result)));
@@ -43,4 +48,5 @@ void report_tap(const struct results *results, struct text *out) {
     text_format(out, "TAP version 13\n1..%zu\n# platform: %s\n", results->count, results->platform);
     for (size_t index = 0; index < results->count; index++)
         write_case(out, &results->items[index], index + 1);
+    write_closing_words(results, "# ", ESCAPE_TERMINAL, out);
 }

@@ -93,6 +93,9 @@ static void write_remark(const struct page *page, const struct result *result) {
     else if (diagnosis)
         text_format(page->out, "%s%s", result->verdict == VERDICT_PASS ? "caught: " : "",
                     diagnosis);
+    if (result->verdict == VERDICT_SKIP || !result->remark.size) return;
+    if (diagnosis) text_add(page->out, "; ");
+    text_add_escaped(page->out, ESCAPE_TERMINAL, result->remark.data);
 }
 
 static void end_line(struct text *out) {
@@ -193,4 +196,5 @@ void report_text(const struct results *results, bool colour, struct text *out) {
     write_table(&page, true);
     write_failures(&page);
     write_totals(&page);
+    write_closing_words(results, "", ESCAPE_TERMINAL, out);
 }

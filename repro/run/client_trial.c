@@ -23,7 +23,7 @@ static void resume_if_announced(struct trial *trial) {
         return;
     timeline_add(&trial->timeline, now_ms(), "program's read was interrupted");
     trial->evidence.want = WANT_SUCCESS;
-    trial->watchdog.progress_ms = now_ms();
+    trial->watchdog.patience.progress_ms = now_ms();
     peer_release(trial->judged.peer, true);
 }
 

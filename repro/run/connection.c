@@ -1,5 +1,7 @@
 #include "run/connection.h"
 
+#include "base/clock.h"
+
 struct connection connection_on(const struct wire *wire) {
     return (struct connection){.peer_port = wire->local_port, .program_port = wire->remote_port};
 }
@@ -28,4 +30,41 @@ void connection_take_evidence(struct connection *connection, const struct proces
     evidence->released_socket = connection_is_released(connection, program);
     evidence->program_socket = connection_program_socket(connection);
     evidence->peer_socket = connection_peer_socket(connection);
+}
+
+static bool was_ended_at_once(const struct peer_facts *facts) {
+    return facts->other_ended_first &&
+           facts->other_ended_ms - facts->connected_ms < 2 * CONNECTION_GRACE_MS;
+}
+
+/* A FIN looks the same from a close as from a half-close, but a closed socket has no owner. */
+void connection_watch(struct connection *connection) {
+    if (connection->saw_program_end) return;
+    struct peer_facts facts = peer_facts(connection->peer);
+    connection->saw_program_end = facts.other_ending != ENDING_NONE;
+    if (facts.other_ending == ENDING_HALF_CLOSE && !facts.received && was_ended_at_once(&facts))
+        connection->only_half_closed = connection_program_socket(connection).id != 0;
+}
+
+bool connection_is_unused(const struct connection *connection) {
+    struct peer_facts facts = peer_facts(connection->peer);
+    if (facts.received || facts.other_ending == ENDING_NONE || connection->only_half_closed)
+        return false;
+    if (facts.expecting_line && !facts.sent) return true;
+    if (facts.ended_alone && facts.sent) return false;
+    /* To close a socket that holds unread bytes is to reset the connection. */
+    bool read_nothing = facts.other_ending == ENDING_RESET && !facts.copy.seen && !facts.endless;
+    return read_nothing ||
+           (was_ended_at_once(&facts) &&
+            (!facts.copy.seen || facts.last_send_ms >= facts.other_ended_ms || !facts.sent));
+}
+
+bool connection_turns_out_unused(struct connection *connection) {
+    for (;; uv_sleep(2)) {
+        struct peer_facts facts = peer_facts(connection->peer);
+        connection_watch(connection);
+        if (facts.received || connection->saw_program_end ||
+            now_ms() - facts.connected_ms >= CONNECTION_GRACE_MS)
+            return connection_is_unused(connection);
+    }
 }

@@ -87,6 +87,8 @@ void judge_skipped(const char *reason, struct result *result) {
 void results_free(struct results *results) {
     for (size_t index = 0; index < results->count; index++) {
         struct details *details = results->items[index].details;
+        text_free(&results->items[index].remark);
+        free(results->items[index].connections);
         if (!details) continue;
         text_free(&details->evidence);
         text_free(&details->replay);
@@ -95,5 +97,6 @@ void results_free(struct results *results) {
         free(details);
     }
     free(results->items);
+    text_free(&results->notes);
     *results = (struct results){0};
 }

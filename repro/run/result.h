@@ -18,6 +18,15 @@ struct details {
     bool output_is_copy; /* of the stream, so the evidence says all there is to say of it */
 };
 
+struct connection_record {
+    int64_t at_ms; /* from the start of the case */
+    int64_t sent;  /* by the peer */
+    int64_t received;
+    enum ending peer_ending;
+    enum ending program_ending;
+    bool is_unused;
+};
+
 struct result {
     const char *name;
     const char *backend;
@@ -27,6 +36,9 @@ struct result {
     enum verdict verdict;
     int64_t elapsed_ms;
     struct details *details; /* or NULL */
+    struct text remark;      /* what is worth knowing even of a pass */
+    struct connection_record *connections;
+    size_t connection_count;
 };
 
 /* The rounds of a case are next to each other, and so are the back ends of a name. */
@@ -35,6 +47,8 @@ struct results {
     struct result *items;
     size_t count;
     int64_t elapsed_ms;
+    struct text notes;           /* about the whole run, one a line */
+    struct finding likely_cause; /* of the failures, if its summary is not empty */
 };
 
 void results_free(struct results *results);

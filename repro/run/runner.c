@@ -138,7 +138,10 @@ static void run_workers(struct runner *runner, struct interruptions *interruptio
 }
 
 int run_plan(const struct plan *plan, struct results *results) {
-    struct runner runner = {.arena.settings = plan->settings, .plan = plan, .results = results};
+    struct runner runner = {.arena.settings = plan->settings,
+                            .arena.identity = plan->identity,
+                            .plan = plan,
+                            .results = results};
     struct interruptions interruptions;
     struct strays strays;
     size_t path_size = sizeof runner.arena.own_path;

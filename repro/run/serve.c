@@ -1,17 +1,41 @@
 #include "run/serve.h"
 
+#include "base/clock.h"
 #include "base/loop.h"
-#include "peer/peer.h"
+#include "common/files.h"
+#include "run/connection.h"
 
+#include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
+#include <stdlib.h>
 
 enum { CONNECTION_LIMIT = 256, CHECK_EVERY_MS = 25 };
 
-struct peers {
-    struct peer *items[CONNECTION_LIMIT]; /* oldest first */
+struct server {
+    const struct plan *plan;
+    const struct script *first_part;
+    int64_t started_ms;
+    struct visit *visits[CONNECTION_LIMIT]; /* oldest first */
     size_t count;
+    int64_t accepted;
+    int64_t unused; /* of the connections that are over */
+    bool missed_expect;
+    bool missed_expect_unused; /* on a connection that was closed unused */
 };
+
+struct visit {
+    struct connection connection;
+    const struct server *server;
+    int64_t number;
+};
+
+static void log_moment(void *context, const char *what) {
+    const struct visit *visit = context;
+    if (visit->server->plan->settings->quiet) return;
+    (void)fprintf(stderr, "%7" PRId64 " ms  connection %" PRId64 ": %s\n",
+                  now_ms() - visit->server->started_ms, visit->number, what);
+    (void)fflush(stderr);
+}
 
 /* A stall outlasts the client's FIN, which may be only a half-close, until its place is needed. */
 static bool is_over(struct peer *peer, bool needs_place) {
@@ -21,44 +45,98 @@ static bool is_over(struct peer *peer, bool needs_place) {
                           : needs_place && facts.endless && client_ended;
 }
 
-static void sweep(struct peers *peers, bool no_more_will_come) {
-    size_t kept = 0;
-    for (size_t index = 0; index < peers->count; index++) {
-        bool is_full = peers->count == CONNECTION_LIMIT && kept == index;
-        if (is_over(peers->items[index], no_more_will_come || is_full))
-            peer_destroy(peers->items[index]);
-        else
-            peers->items[kept++] = peers->items[index];
+static void end_visit(struct server *server, struct visit *visit) {
+    peer_stop(visit->connection.peer);
+    connection_watch(&visit->connection);
+    struct peer_facts facts = peer_facts(visit->connection.peer);
+    bool is_unused = connection_is_unused(&visit->connection);
+    server->unused += is_unused;
+    if (facts.expecting_line && (!facts.endless || facts.missed_within_ms)) {
+        *(is_unused ? &server->missed_expect_unused : &server->missed_expect) = true;
+        (void)complain("connection %" PRId64 " %s what line %d of the script expects%s%s",
+                       visit->number,
+                       is_unused                ? "was closed unused, without"
+                       : facts.missed_within_ms ? "was too late with"
+                                                : "never sent",
+                       facts.expecting_line, facts.tls_failure ? ": " : "",
+                       facts.tls_failure ? facts.tls_failure : "");
     }
-    peers->count = kept;
+    peer_destroy(visit->connection.peer);
+    free(visit);
 }
 
-static void play_to_all(const struct settings *settings, const struct script *script,
-                        struct wire *listener, struct interruptions *interruptions) {
-    struct peers peers = {0};
-    int64_t accepted = 0;
-    while ((listener->is_open || peers.count) && !interruptions_check(interruptions)) {
+static void end_finished_visits(struct server *server, bool no_more_will_come) {
+    size_t kept = 0;
+    for (size_t index = 0; index < server->count; index++) {
+        struct visit *visit = server->visits[index];
+        bool is_full = server->count == CONNECTION_LIMIT && kept == index;
+        connection_watch(&visit->connection);
+        if (is_over(visit->connection.peer, no_more_will_come || is_full))
+            end_visit(server, visit);
+        else
+            server->visits[kept++] = visit;
+    }
+    server->count = kept;
+}
+
+static const struct script *next_part(struct server *server) {
+    int64_t used = server->accepted - server->unused;
+    for (size_t index = 0; server->first_part->next && index < server->count; index++)
+        used -= connection_turns_out_unused(&server->visits[index]->connection);
+    return script_part(server->first_part, used);
+}
+
+static void begin_visit(struct server *server, struct wire *wire) {
+    const struct settings *settings = server->plan->settings;
+    struct visit *visit = allocate(1, sizeof *visit);
+    struct peer_setup setup = {.script = next_part(server),
+                               .identity = server->plan->identity,
+                               .delay_ms = server->first_part->next ? CONNECTION_GRACE_MS : 0,
+                               .log = log_moment,
+                               .context = visit};
+    *visit = (struct visit){connection_on(wire), server, ++server->accepted};
+    if (settings->seed >= 0) setup.seed = (uint64_t)settings->seed + (uint64_t)visit->number;
+    log_moment(visit, "program connected");
+    visit->connection.peer = peer_start(&setup, wire);
+    if (visit->connection.peer)
+        server->visits[server->count++] = visit;
+    else
+        free(visit);
+}
+
+static void play_to_all(struct server *server, struct wire *listener,
+                        struct interruptions *interruptions) {
+    while ((listener->is_open || server->count) && !interruptions_check(interruptions)) {
         struct wire wire;
-        sweep(&peers, !listener->is_open);
-        if (!listener->is_open || peers.count == CONNECTION_LIMIT) {
+        end_finished_visits(server, !listener->is_open);
+        if (!listener->is_open || server->count == CONNECTION_LIMIT) {
             uv_sleep(CHECK_EVERY_MS);
             continue;
         }
         listener->operations.wait(listener, true, false, CHECK_EVERY_MS);
         if (!wire_accept(listener, &wire)) continue;
-        struct peer_setup setup = {.script = script};
-        if (settings->seed >= 0) setup.seed = (uint64_t)settings->seed + (uint64_t)accepted + 1;
-        peers.items[peers.count] = peer_start(&setup, &wire);
-        if (peers.items[peers.count]) peers.count++;
-        if (++accepted == settings->connections) listener->operations.close(listener);
+        begin_visit(server, &wire);
+        if (server->accepted == server->plan->settings->connections)
+            listener->operations.close(listener);
     }
-    while (peers.count)
-        peer_destroy(peers.items[--peers.count]);
+    while (server->count)
+        end_visit(server, server->visits[--server->count]);
 }
 
-int serve(const struct settings *settings, const struct script *script) {
+static bool write_authority(const struct plan *plan) {
+    const char *path = plan->settings->ca_path;
+    if (!path) return true;
+    if (!plan->identity) return complain("--ca needs a script with a 'tls' step");
+    int status = file_write(path, tls_identity_authority(plan->identity));
+    return !status || complain("cannot write to %s: %s", path, uv_strerror(status));
+}
+
+int serve(const struct plan *plan, const struct script *script) {
+    const struct settings *settings = plan->settings;
+    struct server server = {.plan = plan, .first_part = script, .started_ms = now_ms()};
     struct wire listener;
     struct interruptions interruptions;
+    if (!write_authority(plan)) return STATUS_WRONG_USE;
     int status = wire_listen(&listener, (int)settings->port);
     if (status) {
         (void)complain("cannot listen on " WIRE_HOST ":%d: %s", (int)settings->port,
@@ -68,8 +146,11 @@ int serve(const struct settings *settings, const struct script *script) {
     interruptions_open(&interruptions);
     (void)printf("%d\n", listener.local_port);
     (void)fflush(stdout);
-    play_to_all(settings, script, &listener, &interruptions);
+    play_to_all(&server, &listener, &interruptions);
     listener.operations.destroy(&listener);
     close_loop(&interruptions.loop);
-    return STATUS_AS_EXPECTED;
+    /* A check that the port is open is no failure, unless nothing else ever came. */
+    bool failed =
+        server.missed_expect || (server.missed_expect_unused && server.unused == server.accepted);
+    return failed ? STATUS_CASE_FAILED : STATUS_AS_EXPECTED;
 }

@@ -2,10 +2,10 @@
 #ifndef REPRO_SERVE_H
 #define REPRO_SERVE_H
 
-#include "script/script.h"
-#include "settings.h"
+#include "cases/plan.h"
 
-/* Prints the port, then plays the script on every connection. Returns the status to exit with. */
-int serve(const struct settings *settings, const struct script *script);
+/* Prints the port, then plays the script on every connection and logs what happens to stderr.
+   Returns the status to exit with. */
+int serve(const struct plan *plan, const struct script *script);
 
 #endif

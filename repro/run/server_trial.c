@@ -25,7 +25,7 @@ static void await_neighbour(struct trial *trial) {
             break;
     }
     (void)trial_wait(trial, LAST_BREATH_MS);
-    trial->watchdog.progress_ms = now_ms();
+    trial->watchdog.patience.progress_ms = now_ms();
 }
 
 /* The server's part is done when it has ended its own side of the connection. */

@@ -38,7 +38,8 @@ static void on_output(void *context, const char *data, size_t size) {
     /* Only a true copy is progress, or a program that babbles would never be stopped. */
     struct peer_facts facts = peer_facts(trial->judged.peer);
     if (facts.copy.seen <= facts.sent && !facts.endless)
-        trial->watchdog.progress_ms = larger(trial->watchdog.progress_ms, now_ms());
+        trial->watchdog.patience.progress_ms =
+            larger(trial->watchdog.patience.progress_ms, now_ms());
 }
 
 bool trial_listen(struct trial *trial) {
@@ -83,8 +84,11 @@ bool trial_start_program(struct trial *trial, int port) {
 struct connection trial_start_peer(struct trial *trial, const struct script *script,
                                    struct wire *wire) {
     const struct test_case *test_case = trial->test_case;
-    const struct peer_setup setup = {script, trial->seed, trial->evidence.is_server,
-                                     test_case->peer_is_deaf};
+    const struct peer_setup setup = {.script = script,
+                                     .seed = trial->seed,
+                                     .checks_echo = trial->evidence.is_server,
+                                     .starts_deaf = test_case->peer_is_deaf,
+                                     .identity = trial->arena->identity};
     struct connection connection = connection_on(wire);
     if (test_case->adapt_wire) test_case->adapt_wire(wire);
     connection.peer = peer_start(&setup, wire);

@@ -5,10 +5,12 @@
 #include "cases/plan.h"
 #include "run/child.h"
 #include "run/connection.h"
+#include "run/patience.h"
 
 /* What the trials of a run share. */
 struct arena {
     const struct settings *settings;
+    const struct tls_identity *identity;
     char own_path[4096];
     uv_mutex_t spawn_mutex; /* guards the environment and the ports, too */
     bool port_is_claimed[UINT16_MAX + 1];
@@ -17,11 +19,8 @@ struct arena {
 };
 
 struct watchdog {
-    int64_t progress_ms;
+    struct patience patience;
     int64_t looked_ms;
-    int64_t window_start_ms; /* 0 while CPU time is not being measured */
-    struct usage usage_at_start;
-    int extensions;
 };
 
 struct trial {

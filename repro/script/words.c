@@ -100,18 +100,94 @@ static bool take_escape(struct words *words, char *byte) {
     return true;
 }
 
+bool words_at_end(struct words *words) {
+    skip_blanks(words);
+    return words->at == words->line_end;
+}
+
+/* Steps over a backslash that ends the line, to the start of the next. */
+static bool take_continuation(struct words *words) {
+    struct words ahead = *words;
+    if (words_at_end(&ahead) || *ahead.at++ != '\\' || !words_at_end(&ahead) ||
+        !words_next_line(&ahead))
+        return false;
+    *words = ahead;
+    return true;
+}
+
+/* No step starts with a quote, so a line that does can only go on with the string before it. */
+static bool string_goes_on(struct words *words) {
+    (void)take_continuation(words);
+    struct words ahead = *words;
+    while (words_at_end(&ahead))
+        if (!words_next_line(&ahead)) return false;
+    if (!words_at_quote(&ahead)) return false;
+    *words = ahead;
+    return true;
+}
+
 bool words_string(struct words *words, struct text *string) {
-    while (words_at_quote(words)) {
+    do {
         words->at++;
         while (words->at < words->line_end && *words->at != '"') {
             char byte = *words->at++;
+            if (byte == '\\' && words->at == words->line_end && words_next_line(words)) continue;
             if (byte == '\\' && !take_escape(words, &byte)) return false;
             text_append(string, &byte, 1);
         }
-        if (words->at == words->line_end) return words_fail(words, "the closing \" is missing");
+        if (words->at == words->line_end)
+            return words_fail(words, "the closing \" is missing: to go on in the next line, close "
+                                     "the string and open another there");
         words->at++;
+    } while (string_goes_on(words));
+    return true;
+}
+
+static void take_as_typed(struct words *words, struct text *word) {
+    skip_blanks(words);
+    while (words->at < words->line_end && !blank_length(words) && *words->at != '#')
+        text_append(word, words->at++, 1);
+}
+
+bool words_path(struct words *words, struct text *path) {
+    if (!words_at_quote(words))
+        take_as_typed(words, path);
+    else if (!words_string(words, path))
+        return false;
+    return (path->size && strlen(path->data) == path->size) ||
+           words_fail(words, "expected the name of a file");
+}
+
+static bool decode_hex(struct words *words, const struct text *digits, struct text *bytes) {
+    for (const char *at = text_string(digits), *end = at + digits->size; at < end;) {
+        if (isspace((unsigned char)*at) || *at == ',' || *at == ':') {
+            at++;
+            continue;
+        }
+        if (at[0] == '0' && tolower((unsigned char)at[1]) == 'x') at += 2;
+        if (!isxdigit((unsigned char)at[0]) || !isxdigit((unsigned char)at[1]))
+            return words_fail(words, "expected pairs of hexadecimal digits, not '%.8s'", at);
+        const char pair[] = {at[0], at[1], '\0'};
+        const char byte = (char)strtol(pair, NULL, 16);
+        text_append(bytes, &byte, 1);
+        at += 2;
     }
     return true;
+}
+
+bool words_hex(struct words *words, struct text *bytes) {
+    struct text digits = {0};
+    bool is_quoted = words_at_quote(words);
+    bool valid = !is_quoted || words_string(words, &digits);
+    while (!is_quoted && !words_at_end(words)) {
+        struct words ahead = *words;
+        if (words_accept(&ahead, "within")) break;
+        if (digits.size) text_add(&digits, " ");
+        if (!take_continuation(words)) take_as_typed(words, &digits);
+    }
+    valid = valid && decode_hex(words, &digits, bytes);
+    text_free(&digits);
+    return valid;
 }
 
 /* "50ms" and "50 ms" both come out as the former. Gives the start of it as it was typed. */
@@ -158,13 +234,20 @@ bool words_size(struct words *words, int64_t *byte_count) {
     char quantity[2 * WORD_SIZE];
     const char *typed = take_quantity(words, quantity);
     const char *unit = read_digits(quantity, byte_count);
-    for (size_t index = 0; index < COUNT_OF(units) && *byte_count > 0; index++) {
-        if (strcmp(unit, units[index].name) != 0) continue;
-        *byte_count <<= units[index].shift;
+    int64_t billionths = 0;
+    if (*unit == '.' && isdigit((unsigned char)unit[1]))
+        for (int64_t place = 100000000; isdigit((unsigned char)*++unit); place /= 10)
+            billionths += (*unit - '0') * place;
+    for (size_t index = 0; index < COUNT_OF(units); index++) {
+        int shift = units[index].shift;
+        if (strcmp(unit, units[index].name) != 0 || (billionths && !shift)) continue;
+        *byte_count = (*byte_count << shift) + (billionths << shift) / 1000000000;
+        if (*byte_count == 0) break;
         return *byte_count <= SCRIPT_BYTE_LIMIT || words_fail(words, "a size may be at most 1 GB");
     }
     return refuse_quantity(
-        words, "\"text\" in straight double quotes, or a size: 1 or more whole bytes, KB, MB or GB",
+        words,
+        "\"text\" in straight double quotes, or a size: 1 or more whole bytes, or KB, MB or GB",
         typed);
 }
 
@@ -179,4 +262,10 @@ bool words_finish_line(struct words *words) {
     char word[WORD_SIZE];
     words_take(words, word);
     return !word[0] || words_fail(words, "unexpected '%s': a line holds one step", word);
+}
+
+bool words_claim_once(struct words *words, int *line, const char *what) {
+    if (*line) return words_fail(words, "line %d already has %s", *line, what);
+    *line = words->line;
+    return true;
 }

@@ -57,7 +57,7 @@ PLAIN_CASE(a_bad_script_gives_its_line_and_cause) {
         {"send hello", 1, "double quotes"},
         {"send -1", 1, "a size"},
         {"send 1 2", 1, "unexpected '2'"},
-        {"send 1.5 MB # big", 1, "whole bytes, KB, MB or GB, not '1.5 MB'"},
+        {"send 1.5 bytes # odd", 1, "whole bytes, or KB, MB or GB, not '1.5 bytes'"},
         {"pause 1 5s", 1, "ms, s or min, not '1'"},
         {"send 99999999999999999999999 GB", 1, "at most 1 GB"},
         {"repeat 1025\nsend 1 MB\nend", 2, "more than 1 GB"},

@@ -60,3 +60,10 @@ int file_check_writable(const char *path) {
     }
     return status;
 }
+
+const char *file_name_of(const char *path) {
+    const char *file_name = path;
+    for (const char *at = path; *at; at++)
+        if (*at == '/' || *at == '\\') file_name = at + 1;
+    return file_name;
+}

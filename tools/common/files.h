@@ -11,4 +11,7 @@ int file_write(const char *path, const struct text *content);
 /* Finds out whether file_write could open `path`, and leaves things as they were. */
 int file_check_writable(const char *path);
 
+/* What follows the last slash or backslash of `path`. */
+const char *file_name_of(const char *path);
+
 #endif
