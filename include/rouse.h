@@ -24,6 +24,7 @@
 #include "rouse/pair.h"
 #include "rouse/placement.h"
 #include "rouse/policy.h"
+#include "rouse/poll.h"
 #include "rouse/race.h"
 #include "rouse/report.h"
 #include "rouse/retry.h"

@@ -15,12 +15,13 @@ typedef enum {
     IO_SEND_SOME, /* at least one byte; a cancelled one sent nothing */
     IO_ACCEPT,    /* one connection, skipping errors that concern a single client */
     IO_CONNECT,
+    IO_COLLECT,      /* POSIX: calls `collect` each time the descriptor is readable; see watch.h */
     IO_RECEIVE_FROM, /* one datagram; one that was cut gives a full buffer and ROUSE_ETRUNCATED */
     IO_SEND_TO       /* one datagram, to the connected peer if `address` is NULL */
 } io_kind;
 
 /* Laid out to fit 80 bytes on POSIX: gcc clears a larger one with a slow string instruction. */
-typedef struct {
+typedef struct io_operation {
     io_kind kind;
     int error; /* the result: see error.h */
     os_socket *socket;
@@ -28,6 +29,8 @@ typedef struct {
         void *into;          /* a receive's buffer */
         const void *from;    /* a send's */
         os_socket *accepted; /* an accept's result, not attached */
+        struct io_watch *watches;
+        int (*collect)(struct io_operation *operation);
     };
     size_t size;
     os_address *address; /* where to connect or send, or where a datagram or client came from */
@@ -71,6 +74,10 @@ typedef struct {
 struct io_backend {
     const io_backend_type *type;
     rouse_link finished;
+    struct io_watcher *watcher; /* see watch.h; NULL until it is needed */
+#ifdef _WIN32
+    io_backend *side_port; /* see win32/side_port.c; likewise */
+#endif
 };
 
 /* The built back ends, the native one first; NULL past the last. */
@@ -90,7 +97,7 @@ bool rouse_socket_attempt(io_operation *operation);
 /* For back ends. */
 
 static inline void rouse_io_backend_init(io_backend *backend, const io_backend_type *type) {
-    backend->type = type;
+    *backend = (io_backend){.type = type};
     rouse_list_init(&backend->finished);
 }
 

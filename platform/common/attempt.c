@@ -88,6 +88,7 @@ static int call(io_operation *operation) {
     case IO_SEND_SOME: return send_some(operation);
     case IO_ACCEPT: return accept_one(operation);
     case IO_CONNECT: return finish_connect(operation);
+    case IO_COLLECT: return operation->collect(operation);
     case IO_RECEIVE_FROM: return receive_from(operation);
     case IO_SEND_TO: return send_to(operation);
     }

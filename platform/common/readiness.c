@@ -22,7 +22,8 @@ static bool attempt(ready_socket *ready, ready_direction *direction, io_operatio
 
 bool rouse_ready_submit(ready_socket *ready, io_operation *operation) {
     io_kind kind = operation->kind;
-    bool inward = kind == IO_RECEIVE || kind == IO_RECEIVE_FROM || kind == IO_ACCEPT;
+    bool inward =
+        kind == IO_RECEIVE || kind == IO_RECEIVE_FROM || kind == IO_ACCEPT || kind == IO_COLLECT;
     ready_direction *direction = inward ? &ready->in : &ready->out;
     if (kind == IO_CONNECT) {
         if (rouse_socket_start_connect(operation)) return true;

@@ -9,6 +9,10 @@
 #include "platform/clock.h"
 #include "platform/common/readiness.h"
 #include "platform/error.h"
+#include "platform/watch.h"
+#ifdef _WIN32
+#include "platform/win32/port.h"
+#endif
 
 int rouse_libuv_error(int uv_error) {
 #ifndef _WIN32
@@ -47,6 +51,9 @@ void rouse_libuv_stop_waiting(libuv_backend *self) {
 }
 
 static void on_wake(uv_async_t *waker) {
+#ifdef _WIN32
+    rouse_iocp_collect_side_port(&((libuv_backend *)waker->data)->base);
+#endif
     rouse_libuv_stop_waiting(waker->data);
 }
 
@@ -187,6 +194,10 @@ static void destroy_guest(libuv_backend *self) {
 
 static void backend_destroy(io_backend *backend) {
     libuv_backend *self = rouse_libuv_backend(backend);
+    rouse_io_watcher_destroy(backend);
+#ifdef _WIN32
+    rouse_iocp_destroy_side_port(backend);
+#endif
     if (self->loop != &self->own_loop) {
         destroy_guest(self);
         return;

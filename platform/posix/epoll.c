@@ -7,6 +7,7 @@
 #include "platform/clock.h"
 #include "platform/common/readiness.h"
 #include "platform/common/sockets.h"
+#include "platform/watch.h"
 
 enum { EVENT_BATCH = 512, MOST_BATCHES = 64 };
 
@@ -28,6 +29,7 @@ static int watch(epoll_backend *self, int descriptor, uint32_t events, void *tag
 
 static void backend_destroy(io_backend *backend) {
     epoll_backend *self = self_of(backend);
+    rouse_io_watcher_destroy(backend);
     if (self->alarm >= 0) close(self->alarm);
     if (self->waker >= 0) close(self->waker);
     if (self->epoll >= 0) close(self->epoll);

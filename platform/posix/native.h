@@ -53,6 +53,18 @@ static inline int native_pending_error(native_socket handle) {
     return error;
 }
 
+/* Every descriptor is a multiple of this. */
+#define NATIVE_HANDLE_STEP 1
+
+typedef struct pollfd native_poll_state;
+#define NATIVE_POLL_IN POLLIN
+/* The event that says that both directions have ended. */
+#define NATIVE_POLL_ENDED POLLHUP
+
+static inline int native_poll_now(native_poll_state *states, size_t count) {
+    return poll(states, (nfds_t)count, 0) < 0 ? errno : 0;
+}
+
 /* These two give a non-blocking socket that child processes do not inherit. */
 int rouse_native_open(int family, int type, native_socket *handle);
 int rouse_native_accept(native_socket listener, native_socket *handle, struct sockaddr *peer,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "platform/clock.h"
+#include "platform/watch.h"
 
 enum { MOST_BATCHES = 512 };
 
@@ -29,6 +30,7 @@ static int backend_create(io_backend **backend) {
 /* Only cancelled probes are left, and their memory is the kernel's until their packets come. */
 static void backend_destroy(io_backend *backend) {
     iocp_backend *self = self_of(backend);
+    rouse_io_watcher_destroy(backend);
     while (self->outstanding)
         rouse_iocp_dequeue(self, INFINITE);
     rouse_iocp_alarm_close(&self->alarm);

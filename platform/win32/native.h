@@ -42,6 +42,21 @@ static inline int native_pending_error(native_socket handle) {
     return native_hidden_reset(handle);
 }
 
+#define NATIVE_HANDLE_STEP 4
+
+typedef WSAPOLLFD native_poll_state;
+/* Here POLLIN includes urgent data, and POLLHUP comes with a peer's half-close already. */
+#define NATIVE_POLL_IN POLLRDNORM
+#define NATIVE_POLL_ENDED 0
+
+/* WSAPoll marks the handles that are no sockets only if some other is one. Else it fails. */
+static inline int native_poll_now(native_poll_state *states, size_t count) {
+    int error = native_result(WSAPoll(states, (ULONG)count, 0) < 0);
+    if (error != WSAENOTSOCK && error != WSANOTINITIALISED) return error;
+    states->revents = POLLNVAL;
+    return 0;
+}
+
 int rouse_native_open(int family, int type, native_socket *handle);
 int rouse_native_accept(native_socket listener, native_socket *handle, struct sockaddr *peer,
                         socklen_t peer_size);

@@ -2,19 +2,8 @@
  * calls CancelIoEx on that one OVERLAPPED and the task stays parked until its packet has come. */
 #include <string.h>
 
+#include "platform/win32/afd.h"
 #include "platform/win32/iocp.h"
-
-/* The request with which select, WSAPoll and libuv ask the socket driver about readiness. */
-#define IOCTL_AFD_POLL 0x00012024
-enum { AFD_POLL_SEND = 0x04, AFD_POLL_ABORT = 0x10, AFD_POLL_LOCAL_CLOSE = 0x20 };
-
-typedef struct {
-    LARGE_INTEGER timeout;
-    ULONG handle_count, exclusive;
-    HANDLE handle;
-    ULONG events;
-    LONG status;
-} afd_poll;
 
 #define ACCEPT_ADDRESS_SIZE (sizeof(native_address) + 16)
 
@@ -49,13 +38,9 @@ static int call_send(io_operation *operation, OVERLAPPED *overlapped) {
 
 /* A cancelled WSASend cannot say how much left. Cancelling a wait for room touches no data. */
 static int call_poll(io_operation *operation, OVERLAPPED *overlapped) {
-    afd_poll *poll = &request_of(operation)->poll;
-    *poll = (afd_poll){.timeout.QuadPart = INT64_MAX,
-                       .handle_count = 1,
-                       .handle = (HANDLE)operation->socket->handle,
-                       .events = AFD_POLL_SEND | AFD_POLL_ABORT | AFD_POLL_LOCAL_CLOSE};
-    return native_result(!DeviceIoControl(poll->handle, IOCTL_AFD_POLL, poll, sizeof *poll, poll,
-                                          sizeof *poll, NULL, overlapped));
+    native_socket handle = rouse_socket_handle(operation->socket);
+    return rouse_afd_poll(handle, handle, AFD_POLL_SEND | AFD_POLL_ABORT | AFD_POLL_LOCAL_CLOSE,
+                          &request_of(operation)->poll, overlapped);
 }
 
 static int call_accept(io_operation *operation, OVERLAPPED *overlapped) {

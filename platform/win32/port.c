@@ -15,7 +15,7 @@ static bool can_skip_packets(const os_socket *socket) {
 
 static iocp_route choose_route(iocp_backend *backend, const os_socket *socket) {
     HANDLE handle = (HANDLE)socket->handle;
-    if (!CreateIoCompletionPort(handle, backend->port, 0, 0)) return ROUTE_EVENT;
+    if (backend->host || !CreateIoCompletionPort(handle, backend->port, 0, 0)) return ROUTE_EVENT;
     bool skips = can_skip_packets(socket) &&
                  SetFileCompletionNotificationModes(handle, FILE_SKIP_COMPLETION_PORT_ON_SUCCESS);
     return skips ? ROUTE_PORT_PENDING : ROUTE_PORT;
@@ -30,7 +30,9 @@ void rouse_iocp_post(HANDLE port, OVERLAPPED *overlapped) {
 static void CALLBACK post_packet(void *arg, BOOLEAN timed_out) {
     (void)timed_out;
     iocp_request *request = arg;
-    rouse_iocp_post(request->port, &request->overlapped);
+    io_backend *host = request->backend->host;
+    rouse_iocp_post(request->backend->port, &request->overlapped);
+    if (host) host->type->wake(host);
 }
 
 static void release_event(iocp_request *request) {
@@ -57,7 +59,7 @@ static int route_by_event(iocp_request *request) {
 
 int rouse_iocp_prepare(iocp_backend *backend, const os_socket *socket, iocp_route *route,
                        iocp_request *request) {
-    *request = (iocp_request){.completed = request->completed, .port = backend->port};
+    *request = (iocp_request){.completed = request->completed, .backend = backend};
     if (*route == ROUTE_UNDECIDED) *route = choose_route(backend, socket);
     return *route == ROUTE_EVENT ? route_by_event(request) : 0;
 }

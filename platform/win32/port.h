@@ -10,6 +10,7 @@ typedef struct {
     HANDLE port;
     iocp_alarm alarm;
     size_t outstanding; /* requests whose packet has not been dequeued */
+    io_backend *host;   /* if this is a side port, the back end that each packet has to wake */
 } iocp_backend;
 
 /* How a socket's completions reach the port. */
@@ -24,7 +25,8 @@ typedef enum {
 typedef struct iocp_request {
     OVERLAPPED overlapped;
     void (*completed)(iocp_backend *backend, struct iocp_request *request);
-    HANDLE port, event, event_wait;
+    iocp_backend *backend;
+    HANDLE event, event_wait;
 } iocp_request;
 
 /* Readies `request` for one overlapped call on `socket`, and decides `route` if need be. */
@@ -43,5 +45,14 @@ void rouse_iocp_post(HANDLE port, OVERLAPPED *overlapped);
 
 /* Dequeues one batch of packets and calls their `completed`. True if more may be queued. */
 bool rouse_iocp_dequeue(iocp_backend *backend, DWORD timeout_ms);
+
+/* side_port.c */
+
+/* The port for the overlapped requests of any back end: its own, or else its side port. */
+int rouse_iocp_of(io_backend *backend, iocp_backend **port);
+
+/* A back end that may have a side port calls these when it is woken, and when it is destroyed. */
+void rouse_iocp_collect_side_port(io_backend *host);
+void rouse_iocp_destroy_side_port(io_backend *host);
 
 #endif

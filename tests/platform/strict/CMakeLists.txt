@@ -43,7 +43,7 @@ endfunction()
 add_rerouted_library(rouse_strict rouse)
 
 # The test "strict" is for what needs few seeds: libuv's back end, which has no overlapped call.
-set(socket_cases tcp fetch_ serve/ thread_streams/ udp/ handover/ hazards/ !ten_thousand)
+set(socket_cases tcp fetch_ serve/ thread_streams/ udp/ poll/ handover/ hazards/ !ten_thousand)
 set(own_sources handover.c hazards.c ../../net/socket/udp.c)
 rouse_add_suite(strict CONFORMANCE SOURCES ${own_sources}
                 LIBRARIES rouse_strict_layer rouse_strict ARGUMENTS ${socket_cases}

@@ -48,6 +48,9 @@ int exchange_messages(int status, rouse_stream *client, rouse_stream *server);
 /* Listens on loopback. `address` names the listener by a name that has two addresses. */
 int listen_by_name(rouse_listener **listener, char address[32]);
 
+/* poll.c */
+int scenario_of_polls(void);
+
 /* tls.c */
 void prepare_tls(void);
 void release_tls(void);

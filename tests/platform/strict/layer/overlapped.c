@@ -52,13 +52,22 @@ static int WSAAPI strict_WSASend(SOCKET handle, WSABUF *buffers, DWORD buffer_co
 }
 REPLACE_IMPORT(WSASend);
 
+/* A poll may be made through any socket. The one that it is about follows the timeout, the count
+   and a flag. */
+static SOCKET polled_socket(const char *poll) {
+    SOCKET polled;
+    memcpy(&polled, poll + sizeof(LARGE_INTEGER) + 2 * sizeof(ULONG), sizeof polled);
+    return polled;
+}
+
 static BOOL WINAPI strict_DeviceIoControl(HANDLE handle, DWORD code, void *input, DWORD input_size,
                                           void *output, DWORD size, DWORD *count,
                                           OVERLAPPED *overlapped) {
     strict_socket *socket = strict_lock_socket((SOCKET)handle);
     require_plain_form(input == output && input_size == size, count, false);
     FOR_EACH_REQUEST(other) {
-        if (other->socket == socket && other->kind == STRICT_POLL && !other->has_result)
+        if (other->kind == STRICT_POLL && !other->has_result && !other->is_cancelled &&
+            polled_socket(other->buffer_was) == polled_socket(input))
             strict_breach("two polls of one socket disturb each other");
     }
     strict_request *request = strict_borrow(socket, STRICT_POLL, overlapped, output, size);
