@@ -6,8 +6,9 @@
  *   So does a TLS 1.2 server's end after its client's shutdown: see ROUSE_TLS_TRUST_HALF_CLOSE.
  * - rouse_shutdown can wait, so a cancelled scope refuses it. rouse_close never waits, and so sends
  *   close_notify only if there is room for it.
- * - A TLS 1.3 server sends session tickets, and closing with those unread resets the connection.
- *   So even a client that only writes should end with rouse_finish.
+ * - Most TLS 1.3 servers send session tickets at once, and closing with those unread resets the
+ *   connection. So even a client that only writes should end with rouse_finish. A rouse server
+ *   holds its tickets until its first write, shutdown or close.
  *
  * In a build without OpenSSL every call here that has a status gives ROUSE_ENOTSUP.
  */
@@ -81,7 +82,11 @@ ROUSE_MUST_USE static inline int rouse_tls_context_create(rouse_tls_context **co
 ROUSE_API void rouse_tls_context_destroy(rouse_tls_context *context);
 
 /** The context's `SSL_CTX *`, for settings that the options lack. Change it only before its first
- * connection. Callbacks that are set on it must not wait. */
+ * connection. Callbacks that are set on it must not wait.
+ *
+ * A server's callback may choose another context with SSL_set_SSL_CTX. If that one has a `ca_file`,
+ * its demand for a certificate applies. A session resumes only in the context that made it.
+ * docs/tls.md names the callbacks that rouse sets itself, and what replacing them changes. */
 ROUSE_API struct ssl_ctx_st *rouse_tls_context_native(rouse_tls_context *context);
 
 /** rouse_tcp_connect, then rouse_tls_client for the host in `address`. */
@@ -91,8 +96,9 @@ ROUSE_API ROUSE_MUST_USE int rouse_tls_connect(rouse_stream **stream, const char
 /** Shakes hands as a client over `transport`, which it takes over and on any failure closes.
  *
  * `host` is a name, which is sent as SNI, or an IP address. The server's certificate must be for
- * it and lead to a trusted root, else ROUSE_ECERT with the reason in the detail. Other failures of
- * the protocol give ROUSE_ETLS. A NULL `context` makes one with the defaults for this call alone.
+ * it and lead to a trusted root, else ROUSE_ECERT with the reason in the detail. Its common name
+ * counts only if it has no alternative names of any kind. Other failures of the protocol give
+ * ROUSE_ETLS. A NULL `context` makes one with the defaults for this call alone.
  *
  * Under TLS 1.3 a server judges the client's certificate after this has returned, so it is the
  * first read that gives ROUSE_ECERT for a refusal, or a write or shutdown that finds the server
@@ -112,7 +118,8 @@ ROUSE_API const char *rouse_tls_version(const rouse_stream *stream);
 /** The application protocol that was agreed, or NULL. It is valid until the stream is closed. */
 ROUSE_API const char *rouse_tls_alpn(const rouse_stream *stream);
 
-/** The name that the client sent as SNI, or NULL. It is valid until the stream is closed. */
+/** The name that the client sent as SNI, or NULL, whether or not it resumed a session. It is valid
+ * until the stream is closed. */
 ROUSE_API const char *rouse_tls_server_name(const rouse_stream *stream);
 
 /** The stream's `SSL *`, or NULL if it is not a TLS stream. Use it to look at the peer's

@@ -13,6 +13,8 @@ enum {
     OUTPUT_LIMIT_BYTES = 1024 * 1024
 };
 
+static const char method_name[] = "rouse";
+
 static size_t size_of(const tls_queue *queue) {
     return queue->end - queue->start;
 }
@@ -73,12 +75,16 @@ static long control(BIO *bio, int command, long number, void *pointer) {
 }
 
 BIO_METHOD *rouse_tls_buffers_method(void) {
-    BIO_METHOD *method = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "rouse");
+    BIO_METHOD *method = BIO_meth_new(BIO_TYPE_SOURCE_SINK, method_name);
     if (!method) return NULL;
     (void)BIO_meth_set_read_ex(method, give_input);
     (void)BIO_meth_set_write_ex(method, take_output);
     (void)BIO_meth_set_ctrl(method, control);
     return method;
+}
+
+tls_buffers *rouse_tls_buffers_of(BIO *bio) {
+    return bio && strcmp(BIO_method_name(bio), method_name) == 0 ? BIO_get_data(bio) : NULL;
 }
 
 bool rouse_tls_buffers_renew_input(tls_buffers *buffers) {

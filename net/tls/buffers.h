@@ -25,6 +25,9 @@ typedef struct {
 /* For a BIO whose data is a tls_buffers. NULL without memory. */
 BIO_METHOD *rouse_tls_buffers_method(void);
 
+/* NULL for a BIO of any other method. */
+tls_buffers *rouse_tls_buffers_of(BIO *bio);
+
 /* Empties the input, which OpenSSL has used up, and makes room for more. False without memory. */
 bool rouse_tls_buffers_renew_input(tls_buffers *buffers);
 

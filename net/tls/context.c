@@ -8,6 +8,7 @@
 #include "core/base/options.h"
 #include "net/tls/buffers.h"
 #include "net/tls/reason.h"
+#include "net/tls/trust.h"
 #include "platform/roots.h"
 
 #define CALL "rouse_tls_context_create: "
@@ -46,6 +47,10 @@ static int trust_the_system(SSL_CTX *native) {
 static int set_up_trust(rouse_tls_context *context, const rouse_tls_options *options) {
     SSL_CTX *native = context->native;
     bool is_server = context->role == ROUSE_TLS_SERVER;
+    if (is_server)
+        rouse_tls_tighten_server(native);
+    else
+        rouse_tls_tighten_client(native);
     if (is_server ? !options->ca_file : options->flags & ROUSE_TLS_INSECURE) return 0;
     SSL_CTX_set_verify(native, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, NULL);
     if (!options->ca_file) return trust_the_system(native);
@@ -143,7 +148,6 @@ static int set_up_protocols(rouse_tls_context *context, const char *list) {
 }
 
 static int set_up(rouse_tls_context *context, const rouse_tls_options *options) {
-    static const unsigned char session_scope[] = "rouse";
     bool is_server = context->role == ROUSE_TLS_SERVER;
     SSL_CTX *native = SSL_CTX_new(is_server ? TLS_server_method() : TLS_client_method());
     context->native = native;
@@ -155,9 +159,7 @@ static int set_up(rouse_tls_context *context, const rouse_tls_options *options) 
         !SSL_CTX_set_min_proto_version(native, TLS1_2_VERSION))
         return fail_to_set_up();
     (void)SSL_CTX_set_options(native, SSL_OP_NO_RENEGOTIATION);
-    /* Without this, a server that asks for certificates fails every client that resumes. */
-    if (is_server && !SSL_CTX_set_session_id_context(native, session_scope, sizeof session_scope))
-        return fail_to_set_up();
+    if (is_server && !rouse_tls_set_up_resumption(native)) return fail_to_set_up();
 
     int status = set_up_protocols(context, options->alpn);
     if (!status) status = set_up_identity(native, options);

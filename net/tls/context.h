@@ -4,6 +4,7 @@
 #include <openssl/ssl.h>
 #include <stdatomic.h>
 
+#include "net/tls/resumption.h"
 #include "rouse/tls.h"
 
 struct rouse_tls_context {
@@ -14,6 +15,7 @@ struct rouse_tls_context {
     bool trusts_half_close;
     unsigned char *alpn; /* as on the wire: each name after its length */
     unsigned alpn_size;
+    tls_choices choices;
 };
 
 /* Takes a reference, which rouse_tls_context_destroy gives back. */

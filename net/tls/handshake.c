@@ -76,14 +76,17 @@ static int start(tls_session *session, handshake *plan) {
     SSL_set_bio(ssl, bio, bio);
     if (plan->role == ROUSE_TLS_SERVER) {
         SSL_set_accept_state(ssl);
+        session->is_accepting = true;
+        session->verify_mode = SSL_get_verify_mode(ssl);
+        rouse_tls_hold_tickets(ssl);
         return 0;
     }
     SSL_set_connect_state(ssl);
     return expect_host(ssl, plan);
 }
 
-/* All that a TLS 1.3 server has left is tickets, for which its client need not be reading. A reset
-   is left for the first read to report, after whatever the peer sent before it. */
+/* A TLS 1.3 server has nothing left but tickets that a callback asked for, and its client need not
+   be reading. A reset is left for the first read to report, after what the peer sent before it. */
 static int send_last_flight(tls_session *session) {
     rouse_tls_send_now(session);
     if (SSL_is_server(session->ssl) && SSL_version(session->ssl) >= TLS1_3_VERSION) return 0;

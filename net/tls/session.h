@@ -22,14 +22,23 @@ typedef struct {
     rouse_tls_context *context;
     SSL *ssl;
     tls_buffers buffers;
+    tls_resumption resumption;
     tls_turn receiving, sending;
     rouse_scope *receive_scope; /* around the read of the transport, while there is one */
     tls_reason failure;         /* once it has a status, OpenSSL must not be called again */
+    int verify_mode;            /* as a server's contexts have set it, but not its callbacks */
+    bool is_accepting;          /* a server in its first handshake */
     bool shut_down_first;       /* close_notify went out before the peer's was seen */
     bool cannot_resume;         /* the transport has no rouse_write_some */
     char *alpn;
     char peer[128]; /* for details */
 } tls_session;
+
+/* For callbacks. NULL for an SSL that the user made from rouse_tls_context_native. */
+static inline tls_session *rouse_tls_session_of(const SSL *ssl) {
+    tls_buffers *buffers = rouse_tls_buffers_of(SSL_get_rbio(ssl));
+    return buffers ? ROUSE_CONTAINER(buffers, tls_session, buffers) : NULL;
+}
 
 /* stream.c */
 

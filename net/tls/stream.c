@@ -5,6 +5,7 @@
 #include "core/base/detail.h"
 #include "core/scope/scope.h"
 #include "net/tls/session.h"
+#include "net/tls/trust.h"
 #include "rouse/race.h"
 
 /* Four records to a write of the transport: few system calls, and all of it stays in the cache. */
@@ -46,16 +47,30 @@ static int report_failure(const tls_session *session, const char *call) {
                       session->failure.text);
 }
 
+/* A client cannot finish a handshake before it has seen the server's answer, and that answer leaves
+   only through rouse_tls_receive. So this check cannot be passed by. */
+static int continue_handshake(tls_session *session, const char *call) {
+    const char *breach = session->is_accepting ? rouse_tls_find_breach(session->ssl) : NULL;
+    if (!breach) return rouse_tls_receive(session, call);
+    session->buffers.output.end = 0;
+    session->failure.status = ROUSE_ECERT;
+    rouse_copy_text(session->failure.text, sizeof session->failure.text, breach);
+    return 0;
+}
+
 int rouse_tls_settle(tls_session *session, const char *call) {
     while (!session->failure.status) {
         if (!SSL_in_init(session->ssl)) return 0;
         int result = SSL_do_handshake(prepare(session));
-        if (result == 1) return 0;
+        if (result == 1) {
+            session->is_accepting = false;
+            return 0;
+        }
         int status = classify(session, result);
         if (status == ROUSE_EOF)
             return rouse_fail(ROUSE_ETRUNCATED, "%s: TLS with %s: it closed during the handshake",
                               call, session->peer);
-        if (status == ROUSE_EAGAIN && (status = rouse_tls_receive(session, call))) return status;
+        if (status == ROUSE_EAGAIN && (status = continue_handshake(session, call))) return status;
     }
     return report_failure(session, call);
 }
@@ -107,7 +122,9 @@ static int tls_read(rouse_stream *stream, void *buffer, size_t capacity, size_t 
 
 /* For a settled session. Then OpenSSL needs no input, and output always has room. */
 static int seal(tls_session *session, const void *data, size_t size, size_t *count) {
-    if (SSL_write_ex(prepare(session), data, size < BATCH_BYTES ? size : BATCH_BYTES, count))
+    SSL *ssl = prepare(session);
+    if (rouse_tls_release_tickets(ssl) &&
+        SSL_write_ex(ssl, data, size < BATCH_BYTES ? size : BATCH_BYTES, count))
         return 0;
     int status = classify(session, 0);
     if (status != session->failure.status)
@@ -184,7 +201,8 @@ static int add_close_notify(tls_session *session) {
     int state = SSL_get_shutdown(session->ssl);
     if (state & SSL_SENT_SHUTDOWN) return 0;
     session->shut_down_first = !(state & SSL_RECEIVED_SHUTDOWN);
-    int result = SSL_shutdown(prepare(session));
+    SSL *ssl = prepare(session);
+    int result = rouse_tls_release_tickets(ssl) ? SSL_shutdown(ssl) : -1;
     if (result < 0) (void)classify(session, result);
     return session->failure.status;
 }

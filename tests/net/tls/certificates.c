@@ -63,6 +63,20 @@ TASK_CASE(a_wildcard_for_part_of_a_label_matches_nothing) {
     test_tls_free(&tls);
 }
 
+TASK_CASE(the_common_name_counts_only_without_any_alternative_name) {
+    test_tls tls = test_tls_make(TLS1_3_VERSION);
+    const char *const others[] = {"URI:spiffe://rouse.test/a,IP:127.0.0.1", "IP:::1",
+                                  "email:a@rouse.test", "RID:1.2.3.4", "DNS:other.test"};
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        serve_as(&tls, (test_identity_options){&tls.authority, others[i], 0});
+        expect_refusal(&tls, "localhost", "hostname mismatch");
+    }
+    serve_as(&tls, (test_identity_options){&tls.authority, NULL, 0});
+    EXPECT_OK(try_host(&tls, "localhost").client.status);
+    expect_refusal(&tls, "other.test", "hostname mismatch");
+    test_tls_free(&tls);
+}
+
 /* OpenSSL takes an empty name for "check none", and a leading dot for "any name below". */
 TASK_CASE(a_host_that_would_weaken_the_check_is_invalid) {
     test_tls tls = test_tls_make(TLS1_3_VERSION);
@@ -157,6 +171,80 @@ TASK_CASE(a_client_without_a_certificate_hears_that_it_needs_one) {
     EXPECT_STATUS(handshake.client.status, ROUSE_ETLS);
     EXPECT_CONTAINS(handshake.client.detail, "handshake failure");
     test_tls_free(&tls);
+}
+
+static void expect_client_refused(const test_tls *tls, const char *reason) {
+    test_pair pair = {0};
+    REQUIRE_OK(rouse_stream_pair(&pair.client, &pair.server, 0));
+    test_handshake handshake = test_tls_shake_hands(tls, &pair, "localhost");
+    EXPECT_STATUS(handshake.server.status, ROUSE_ECERT);
+    EXPECT_CONTAINS(handshake.server.detail, reason);
+    EXPECT_STATUS(pair.client ? test_read_status(pair.client) : handshake.client.status,
+                  ROUSE_ECERT);
+    EXPECT_CONTAINS(pair.client ? rouse_error_detail() : handshake.client.detail,
+                    "refused our certificate");
+    test_pair_close(&pair);
+}
+
+/* The forger has the authority's name, but another key. */
+TASK_CASE(a_bad_signature_on_a_certificate_is_a_refusal_at_both_ends) {
+    test_identity forger = test_identity_make("authority", (test_identity_options){0});
+    for (size_t i = 0; i < COUNT_OF(versions); i++) {
+        test_tls tls = test_tls_make(versions[i]);
+        serve_as(&tls, (test_identity_options){&forger, TEST_TLS_NAMES, 0});
+        expect_refusal(&tls, "localhost", "signature");
+        demand_client_certificates(&tls, versions[i]);
+        connect_as(&tls, &forger);
+        expect_client_refused(&tls, "signature");
+        test_tls_free(&tls);
+    }
+    test_identity_free(&forger);
+}
+
+/* Leaves the context its key, and puts another into its certificate. */
+static void lose_the_key(rouse_tls_context *context, const test_identity *issuer) {
+    X509 *certificate = SSL_CTX_get0_certificate(rouse_tls_context_native(context));
+    REQUIRE(X509_set_pubkey(certificate, issuer->key));
+    REQUIRE(X509_sign(certificate, issuer->key, EVP_sha256()));
+}
+
+TASK_CASE(a_peer_that_lacks_the_key_of_its_certificate_is_refused) {
+    for (size_t i = 0; i < COUNT_OF(versions); i++) {
+        test_tls tls = test_tls_make(versions[i]);
+        lose_the_key(tls.server, &tls.authority);
+        expect_refusal(&tls, "localhost", "bad signature");
+        demand_client_certificates(&tls, versions[i]);
+        connect_as(&tls, &tls.authority);
+        lose_the_key(tls.client, &tls.authority);
+        expect_client_refused(&tls, "bad signature");
+        test_tls_free(&tls);
+    }
+}
+
+static int refuse_with(X509_STORE_CTX *check, void *error) {
+    X509_STORE_CTX_set_error(check, *(int *)error);
+    return 0;
+}
+
+/* Each of these has an alert of its own. */
+TASK_CASE(a_client_hears_of_a_refusal_whatever_its_reason) {
+    int errors[] = {X509_V_ERR_APPLICATION_VERIFICATION,
+                    X509_V_ERR_CERT_REVOKED,
+                    X509_V_ERR_CERT_REJECTED,
+                    X509_V_ERR_CRL_SIGNATURE_FAILURE,
+                    X509_V_ERR_INVALID_PURPOSE,
+                    X509_V_ERR_EXCLUDED_VIOLATION};
+    for (size_t i = 0; i < COUNT_OF(versions); i++) {
+        test_tls tls = test_tls_make(versions[i]);
+        demand_client_certificates(&tls, versions[i]);
+        connect_as(&tls, &tls.authority);
+        for (size_t j = 0; j < COUNT_OF(errors); j++) {
+            SSL_CTX_set_cert_verify_callback(rouse_tls_context_native(tls.server), refuse_with,
+                                             &errors[j]);
+            expect_client_refused(&tls, X509_verify_cert_error_string(errors[j]));
+        }
+        test_tls_free(&tls);
+    }
 }
 
 static int write_a_byte(rouse_stream *stream) {
