@@ -128,19 +128,27 @@ static void in_every_setting(chooser first, chooser last, void (*body)(sites *se
                                 {TLS1_3_VERSION, .by_id = false},
                                 {TLS1_3_VERSION, .by_id = true},
                                 {TLS1_3_VERSION, .retries = true}};
+    sites self;
+    sites_open(&self, settings[0]);
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
-        setting next = settings[i];
-        for (next.chooser = first; next.chooser <= last; next.chooser++) {
-            test_progress("setting %zu, chooser %d", i, (int)next.chooser);
-            sites self;
-            sites_open(&self, next);
+        self.setting = settings[i];
+        for (self.setting.chooser = first; self.setting.chooser <= last; self.setting.chooser++) {
+            test_progress("setting %zu, chooser %d", i, (int)self.setting.chooser);
             body(&self);
-            sites_close(&self);
+            SSL_SESSION_free(self.session);
+            self.session = NULL;
         }
     }
+    sites_close(&self);
+}
+
+static void make_private_servers(sites *self) {
+    make_server(self, A, true);
+    make_server(self, B, true);
 }
 
 static void offer_each_site_the_session_of_the_other(sites *self) {
+    make_private_servers(self);
     for (int site = A; site < SITES; site++) {
         EXPECT_TEXT(visit(self, site, self->clients[site]), "full");
         EXPECT_TEXT(visit(self, site, self->clients[site]), "resumed");
@@ -154,6 +162,7 @@ TASK_CASE(a_session_resumes_in_its_own_context_with_its_name_and_in_no_other) {
 }
 
 static void replace_a_context(sites *self) {
+    make_private_servers(self);
     EXPECT_TEXT(visit(self, B, self->clients[B]), "full");
     make_server(self, B, true);
     if (self->setting.chooser == BY_NAME_CALLBACK)
@@ -163,7 +172,7 @@ static void replace_a_context(sites *self) {
 }
 
 TASK_CASE(a_session_does_not_pass_to_a_new_context_for_the_same_name) {
-    in_every_setting(BY_CALLER, BY_HELLO_CALLBACK, replace_a_context);
+    in_every_setting(BY_NAME_CALLBACK, BY_HELLO_CALLBACK, replace_a_context);
 }
 
 static void renew_a_public_site(sites *self) {
@@ -185,6 +194,7 @@ static int do_nothing(SSL *ssl, void *arg) {
 
 static void go_from_a_public_site_to_a_private_one(sites *self) {
     make_server(self, A, false);
+    make_server(self, B, true);
     EXPECT_TEXT(visit(self, A, self->clients[A]), "full");
     EXPECT_CONTAINS(visit(self, B, self->clients[A]), "certificate was refused");
     EXPECT_CONTAINS(visit(self, B, self->tls.client), "did not return a certificate");
@@ -200,6 +210,7 @@ TASK_CASE(a_chosen_context_demands_a_certificate_though_the_first_does_not) {
 }
 
 static void choose_late_without_our_hello_callback(sites *self) {
+    make_private_servers(self);
     SSL_CTX_set_client_hello_cb(rouse_tls_context_native(self->servers[A]), NULL, NULL);
     EXPECT_TEXT(visit(self, B, self->clients[B]), "full");
     EXPECT_CONTAINS(visit(self, A, self->clients[B]), "certificate was refused");
