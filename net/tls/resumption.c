@@ -39,7 +39,10 @@ static int label_connection(SSL *ssl, int *alert, void *arg) {
         session->resumption.choice =
             &session->context->choices.context_ids[hash[0] % TLS_REMEMBERED_NAMES];
         label expected = {.context_id = atomic_load(session->resumption.choice)};
-        if (!expected.context_id) expected.context_id = id_of(session->context->native);
+        /* If the server has asked for a second hello, the first has made the choice already. */
+        const SSL_CTX *present = SSL_get_SSL_CTX(ssl);
+        if (!expected.context_id || present != session->context->native)
+            expected.context_id = id_of(present);
         memcpy(expected.name_hash, hash, sizeof expected.name_hash);
         if (SSL_set_session_id_context(ssl, (const unsigned char *)&expected, sizeof expected))
             return SSL_CLIENT_HELLO_SUCCESS;
