@@ -49,6 +49,11 @@ int rouse_os_socket_shutdown(os_socket *socket);
 /* The error that has ended a stream's connection, or 0. It takes no data. */
 int rouse_os_socket_find_loss(os_socket *socket);
 
+/* How many of the bytes that a stream has been given its peer has yet to acknowledge, or
+   OS_COUNT_UNKNOWN if the system does not tell. */
+size_t rouse_os_socket_unacknowledged(const os_socket *socket);
+#define OS_COUNT_UNKNOWN SIZE_MAX
+
 /* Connects a datagram socket. */
 int rouse_os_socket_set_peer(os_socket *socket, const os_address *address);
 
@@ -59,6 +64,7 @@ typedef struct {
     int idle_seconds; /* 0 leaves the socket as it is */
     int interval_seconds;
     int probes;
+    int acknowledge_seconds; /* how long sent bytes may go unacknowledged; 0 leaves it as it is */
 } os_keep_alive;
 
 int rouse_os_socket_keep_alive(os_socket *socket, const os_keep_alive *keep_alive);

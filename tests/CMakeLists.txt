@@ -37,7 +37,8 @@ claim(sources core/threads/blocking.c core/run/signals.c net/address/addresses.c
       net/socket/adopt.c net/socket/udp.c net/socket/urgent.c)
 rouse_add_suite(network SOURCES ${sources} ENVIRONMENT "ROUSE_TEST_THREADS=1,2")
 
-claim(sources net/address/lookup.c net/socket/race.c net/socket/options.c net/socket/losses.c)
+claim(sources net/address/lookup.c net/socket/race.c net/socket/options.c net/socket/losses.c
+      net/socket/inlets.c)
 if(fake_system_wraps)
   rouse_add_suite(names SOURCES support/fake_system.c ${sources} WRAP ${fake_system_wraps}
                   ENVIRONMENT "ROUSE_TEST_THREADS=1,2")

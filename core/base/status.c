@@ -29,6 +29,7 @@ const char *rouse_strerror(int status) {
     case ROUSE_ENOTSUP: return "not supported";
     case ROUSE_ETOOBIG: return "past a size limit";
     case ROUSE_EIO: return "system error";
+    case ROUSE_ERESOLVER: return "the resolver cannot answer now";
     default: return "not a rouse status";
     }
 }

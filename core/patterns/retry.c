@@ -9,7 +9,8 @@ static const char call[] = "rouse_retry";
 bool rouse_is_transient(int status, void *arg) {
     (void)arg;
     return status == ROUSE_EDEADLINE || status == ROUSE_ECONNREFUSED ||
-           status == ROUSE_ECONNRESET || status == ROUSE_EUNREACHABLE || status == ROUSE_ETIMEDOUT;
+           status == ROUSE_ECONNRESET || status == ROUSE_EUNREACHABLE ||
+           status == ROUSE_ETIMEDOUT || status == ROUSE_ERESOLVER;
 }
 
 static int attempt(rouse_task_fn fn, void *arg, rouse_duration timeout) {

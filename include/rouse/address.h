@@ -11,8 +11,9 @@
  * number, so "1.2.3" and "256.1.1.1" are malformed and never reach the resolver.
  *
  * A lookup runs on another thread and waits like any other call. A cancelled one is abandoned:
- * neither rouse_scope_close nor rouse_run waits for it. A name that does not resolve gives
- * ROUSE_ENOTFOUND, with the resolver's reason in the detail.
+ * neither rouse_scope_close nor rouse_run waits for it. An unknown name gives ROUSE_ENOTFOUND. A
+ * failure that may pass, as when no name server answers, gives ROUSE_ERESOLVER. The detail has the
+ * resolver's reason.
  */
 #ifndef ROUSE_ADDRESS_H
 #define ROUSE_ADDRESS_H

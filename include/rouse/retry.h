@@ -36,8 +36,8 @@ typedef struct {
 } rouse_retry_options;
 
 /** A rouse_retryable_fn for network calls: true for ROUSE_EDEADLINE, ROUSE_ECONNREFUSED,
- * ROUSE_ECONNRESET, ROUSE_EUNREACHABLE and ROUSE_ETIMEDOUT. The peer may have acted on a request
- * that ended so, so use it only for work that is safe to do twice. */
+ * ROUSE_ECONNRESET, ROUSE_EUNREACHABLE, ROUSE_ETIMEDOUT and ROUSE_ERESOLVER. The peer may have
+ * acted on a request that ended so, so use it only for work that is safe to do twice. */
 ROUSE_API bool rouse_is_transient(int status, void *arg);
 
 /** rouse_retry for callers that cannot use an inline function. `options_size` is their

@@ -2,8 +2,9 @@
  * Statuses and error details.
  *
  * Every call that can fail returns an int status and puts its results in out-parameters, which are
- * NULL or 0 after a failure. Where several errors apply, the first of these wins: ROUSE_EINVAL,
- * ROUSE_ECANCELED, ROUSE_ECLOSED, ROUSE_EBUSY, ROUSE_EBROKEN, ROUSE_ECONNRESET.
+ * NULL or 0 after a failure unless the call says otherwise. Where several errors apply, the first
+ * of these wins: ROUSE_EINVAL, ROUSE_ECANCELED, ROUSE_ECLOSED, ROUSE_EBUSY, ROUSE_EBROKEN,
+ * ROUSE_ECONNRESET.
  */
 #ifndef ROUSE_STATUS_H
 #define ROUSE_STATUS_H
@@ -36,11 +37,12 @@ enum {
     ROUSE_ETIMEDOUT = -20019,     /**< The OS gave up on the peer. Never a scope's deadline. */
     ROUSE_EACCES = -20020,        /**< The OS denied permission. */
     ROUSE_EMFILE = -20021,        /**< Out of descriptors or handles. */
-    ROUSE_ENOTFOUND = -20022,     /**< The host name did not resolve. */
+    ROUSE_ENOTFOUND = -20022,     /**< The host name is unknown, or has no address. */
     ROUSE_ETLS = -20023,          /**< TLS failed, for a reason other than a certificate. */
     ROUSE_ENOTSUP = -20024,       /**< Not in this build, or not on this kind of object. */
     ROUSE_ETOOBIG = -20025,       /**< A size limit was passed. */
-    ROUSE_EIO = -20026            /**< Any other OS error; the detail names it. */
+    ROUSE_EIO = -20026,           /**< Any other OS error; the detail names it. */
+    ROUSE_ERESOLVER = -20027      /**< The resolver cannot answer now; the name may well exist. */
 };
 
 /** The size of the longest error detail, its terminator included. Longer ones are cut. */

@@ -31,6 +31,12 @@ typedef struct {
     /** For a connect, the head start that each of a name's addresses has on the next: 250 ms by
      * default. Less than 10 ms is rounded up to that. */
     rouse_duration attempt_delay;
+    /** If not 0, how long written bytes may go without the peer's acknowledgement before calls give
+     * ROUSE_ETIMEDOUT. Keep-alive does not cover that time, since the OS probes only a connection
+     * with nothing to send. Rounded up to whole seconds, at most 32,767. On Linux it also ends a
+     * connect that is not answered, and a connection whose peer takes nothing for this long. A
+     * listener passes it on to what it accepts. */
+    rouse_duration acknowledge_timeout;
 } rouse_tcp_options;
 
 /** Connects to `address`. It never gives a socket that has connected to itself.
@@ -42,8 +48,9 @@ ROUSE_API ROUSE_MUST_USE int rouse_tcp_connect(rouse_stream **stream, const char
 
 /** Listens on `address`. Port 0 asks for any free port, and "[::]" takes IPv4 clients too.
  *
- * Of a name's addresses it takes the first that this machine has, IPv4 before IPv6. It waits only
- * to look a name up. */
+ * It listens on all of a name's addresses that this machine has, with one port, so "localhost"
+ * serves 127.0.0.1 and ::1. If that port is in use on any of them, it gives ROUSE_EADDRINUSE. It
+ * waits only to look a name up. */
 ROUSE_API ROUSE_MUST_USE int rouse_tcp_listen(rouse_listener **listener, const char *address);
 
 /** rouse_tcp_connect_with for callers that cannot use an inline function. `options_size` is their
@@ -76,14 +83,15 @@ ROUSE_MUST_USE static inline int rouse_tcp_listen_with(rouse_listener **listener
  * On success the socket is the stream's, and gets the settings that rouse's own have: it does not
  * block, children do not inherit it, TCP_NODELAY is on and SO_LINGER off. After a failure it is
  * still open and the caller's. Any other kind of handle, a Unix-domain socket too, gives
- * ROUSE_EINVAL. */
+ * ROUSE_EINVAL. So does a SOCKET made without WSA_FLAG_OVERLAPPED, since nothing could interrupt a
+ * wait on it. */
 ROUSE_API ROUSE_MUST_USE int rouse_tcp_adopt(rouse_stream **stream, intptr_t socket);
 
 /** rouse_tcp_adopt for a socket that is listening. macOS cannot tell whether it is, so there one
  * that is not fails at its first accept. */
 ROUSE_API ROUSE_MUST_USE int rouse_listener_adopt(rouse_listener **listener, intptr_t socket);
 
-/** The address that the listener has. */
+/** The address that the listener has. Of several it is the first, IPv4 before IPv6. */
 ROUSE_API ROUSE_MUST_USE int rouse_listener_local_address(const rouse_listener *listener,
                                                           rouse_address *address);
 
@@ -93,7 +101,8 @@ ROUSE_API int rouse_listener_port(const rouse_listener *listener);
 /** Waits for a connection. Any number of tasks may accept on one listener.
  *
  * An interrupted accept either gives its stream or had no effect. Errors that concern one client
- * are skipped, and when descriptors run out it backs off and tries again. */
+ * are skipped, a firewall's refusal among them. When descriptors run out, or the system forbids
+ * every accept, it backs off and tries again. */
 ROUSE_API ROUSE_MUST_USE int rouse_accept(rouse_listener *listener, rouse_stream **stream);
 
 /** Closes and frees the listener. It never waits or switches tasks. No call may start after it.

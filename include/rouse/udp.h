@@ -15,7 +15,8 @@ ROUSE_BEGIN_DECLS
 typedef struct rouse_udp rouse_udp;
 
 /** Opens a socket at `address`, which is read as rouse_tcp_listen reads it. Port 0 asks for any
- * free port, and "[::]" exchanges datagrams with IPv4 peers too. */
+ * free port, and "[::]" exchanges datagrams with IPv4 peers too. Of a name's addresses it takes
+ * one of each family, the first that this machine has, so "localhost" is 127.0.0.1 and ::1. */
 ROUSE_API ROUSE_MUST_USE int rouse_udp_bind(rouse_udp **udp, const char *address);
 
 /** Opens a socket that sends to `address` and receives only from there. Nothing is sent yet, so
@@ -26,7 +27,7 @@ ROUSE_API ROUSE_MUST_USE int rouse_udp_connect(rouse_udp **udp, const char *addr
  * and other socket options. */
 ROUSE_API ROUSE_MUST_USE int rouse_udp_adopt(rouse_udp **udp, intptr_t socket);
 
-/** The address that the socket is bound to. */
+/** The address that the socket is bound to. Of two it is the IPv4 one. */
 ROUSE_API ROUSE_MUST_USE int rouse_udp_local_address(const rouse_udp *udp, rouse_address *address);
 
 /** Sends one datagram, which may be empty, to `peer`. On a connected socket, and only there,

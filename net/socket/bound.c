@@ -4,7 +4,10 @@
 
 #include "core/base/detail.h"
 #include "core/scope/wait.h"
+#include "net/socket/inlets.h"
 #include "platform/error.h"
+
+enum { MOST_PORTS_TRIED = 32 };
 
 static rouse_bound *bound_of(rouse_handle *handle) {
     return ROUSE_CONTAINER(handle, rouse_bound, handle);
@@ -13,15 +16,19 @@ static rouse_bound *bound_of(rouse_handle *handle) {
 static bool interrupt_bound(rouse_handle *handle, unsigned how) {
     (void)how;
     rouse_endpoint_interrupt(&bound_of(handle)->endpoint);
+    rouse_inlets_for_each(bound_of(handle)->inlets, rouse_endpoint_interrupt);
     return false;
 }
 
 static void close_bound(rouse_handle *handle, bool reset) {
+    rouse_inlets_close(bound_of(handle)->inlets);
+    bound_of(handle)->inlets = NULL;
     rouse_endpoint_close(&bound_of(handle)->endpoint, reset);
 }
 
 static void detach_bound(rouse_handle *handle) {
     rouse_endpoint_detach(&bound_of(handle)->endpoint);
+    rouse_inlets_for_each(bound_of(handle)->inlets, rouse_endpoint_detach);
 }
 
 static void destroy_bound(rouse_handle *handle) {
@@ -53,7 +60,7 @@ static int open_at(rouse_bound *bound, const os_address *address, const rouse_bo
     return error;
 }
 
-/* A server has only one address, and every client can reach an IPv4 one. */
+/* A server reports its first address as its own, and every client can reach an IPv4 one. */
 static void put_ipv4_first(rouse_address_list *list) {
     for (size_t place = 0, index = 0; index < list->count; index++) {
         os_address moved = list->addresses[index];
@@ -65,10 +72,12 @@ static void put_ipv4_first(rouse_address_list *list) {
 }
 
 /* An address that is in use is no reason to try the next: clients would reach the other server. */
-static int open_first(rouse_bound *bound, rouse_address_list *list, const rouse_bound_plan *plan) {
+static int open_first(rouse_bound *bound, rouse_address_list *list, const rouse_bound_plan *plan,
+                      size_t *first) {
     int errors[ROUSE_RESOLVE_LIMIT];
     if (!plan->connects) put_ipv4_first(list);
     for (size_t index = 0; index < list->count; index++) {
+        *first = index;
         errors[index] = open_at(bound, &list->addresses[index], plan);
         int status = rouse_os_status(errors[index]);
         if (!status) return 0;
@@ -92,14 +101,30 @@ static int keep_unless_failed(rouse_bound **bound, int status) {
     return status;
 }
 
+/* The port that the system chooses for the first address may be taken on another. Then only a
+   fresh start, with another port, can help. */
+static int open_all(rouse_bound **bound, rouse_address_list *list, const rouse_bound_plan *plan) {
+    for (int tried = 1;; tried++) {
+        size_t first = 0;
+        int status = allocate(bound, plan);
+        if (!status) status = keep_unless_failed(bound, open_first(*bound, list, plan, &first));
+        if (status || plan->connects) return status;
+        status = rouse_inlets_open(*bound, list, first, plan);
+        if (!status) return 0;
+        rouse_bound_close(*bound);
+        *bound = NULL;
+        bool is_taken = status == ROUSE_EADDRINUSE || status == ROUSE_EACCES;
+        if (!is_taken || list->port || tried == MOST_PORTS_TRIED) return status;
+    }
+}
+
 int rouse_bound_open(rouse_bound **bound, const char *text, const rouse_bound_plan *plan) {
     *bound = NULL;
     rouse_address_list list;
     int status = plan->connects ? rouse_address_parse_peer(plan->call, text, &list)
                                 : rouse_address_parse(plan->call, text, &list);
     if (!status) status = rouse_address_resolve(plan->call, &list);
-    if (!status) status = allocate(bound, plan);
-    return status ? status : keep_unless_failed(bound, open_first(*bound, &list, plan));
+    return status ? status : open_all(bound, &list, plan);
 }
 
 int rouse_adopt_socket(os_socket *socket, intptr_t handle, os_socket_kind kind, const char *call) {
@@ -124,6 +149,15 @@ int rouse_bound_check(rouse_bound *bound, const char *call) {
     int status = rouse_call_begin(call);
     if (status || bound->handle.state == HANDLE_OPEN) return status;
     return rouse_bound_fail(bound, call, ROUSE_ECLOSED);
+}
+
+int rouse_bound_receive(rouse_bound *bound, io_operation *operation, const char *call) {
+    return bound->inlets ? rouse_inlets_receive(bound->inlets, operation, call)
+                         : rouse_endpoint_perform(&bound->endpoint, operation, call);
+}
+
+rouse_endpoint *rouse_bound_find(rouse_bound *bound, os_family family) {
+    return bound->inlets ? rouse_inlets_find(bound->inlets, family) : &bound->endpoint;
 }
 
 int rouse_bound_fail(const rouse_bound *bound, const char *call, int error) {

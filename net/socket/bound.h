@@ -7,12 +7,15 @@
 #include "net/address/address.h"
 #include "net/socket/endpoint.h"
 
+typedef struct rouse_inlets rouse_inlets;
+
 /* The first member of a block from calloc, which it frees. */
 typedef struct {
     rouse_handle handle;
     rouse_endpoint endpoint;
     os_address address, peer;
-    bool connected; /* a UDP socket that has a `peer` */
+    bool connected;       /* a UDP socket that has a `peer` */
+    rouse_inlets *inlets; /* NULL unless it has further sockets: see inlets.h */
 } rouse_bound;
 
 /* Binds or connects a new socket. It returns a platform error. */
@@ -27,7 +30,8 @@ typedef struct {
     const void *arg;
 } rouse_bound_plan;
 
-/* Opens one on the first address of `text` that this machine has, or has a route to. */
+/* Opens one on the addresses of `text` that this machine has, or to the first that it has a route
+   to. */
 int rouse_bound_open(rouse_bound **bound, const char *text, const rouse_bound_plan *plan);
 
 /* Takes over the user's socket, but only if it succeeds. The plan needs no setup. */
@@ -36,6 +40,12 @@ int rouse_bound_adopt(rouse_bound **bound, intptr_t handle, const rouse_bound_pl
 /* 0 if a call that has entered the handle may go on: its scope is not cancelled, nor the socket
  * closed. */
 int rouse_bound_check(rouse_bound *bound, const char *call);
+
+/* rouse_endpoint_perform for an accept or the receive of a datagram, on any of its addresses. */
+int rouse_bound_receive(rouse_bound *bound, io_operation *operation, const char *call);
+
+/* Its socket of this family. If it has none, its first. */
+rouse_endpoint *rouse_bound_find(rouse_bound *bound, os_family family);
 
 /* Gives the status of a platform error, with the call and the address in the detail. */
 int rouse_bound_fail(const rouse_bound *bound, const char *call, int error);

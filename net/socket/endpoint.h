@@ -18,7 +18,7 @@ void rouse_endpoint_init(rouse_endpoint *endpoint, const os_socket *socket);
    interrupted one gives its result if it won, else ROUSE_ECANCELED or ROUSE_ECLOSED. */
 int rouse_endpoint_perform(rouse_endpoint *endpoint, io_operation *operation, const char *call);
 
-/* The same without waiting, for IO_SEND_SOME: ROUSE_EAGAIN if there is no room. */
+/* The same, but ROUSE_EAGAIN in place of a wait. It is not for IO_CONNECT. */
 int rouse_endpoint_try(rouse_endpoint *endpoint, io_operation *operation);
 
 /* A sleep that rouse_endpoint_interrupt ends too. */

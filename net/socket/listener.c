@@ -67,16 +67,24 @@ void rouse_listener_close(rouse_listener *listener) {
     rouse_bound_close((rouse_bound *)listener);
 }
 
+/* Besides a shortage, these are failures of one client: a firewall forbade it, or it was lost
+   before the accept. But a security policy that forbids every accept gives the same error, so the
+   next try comes only after a pause. */
+static bool may_pass(int status) {
+    return status == ROUSE_EMFILE || status == ROUSE_ENOMEM || status == ROUSE_EACCES ||
+           status == ROUSE_ETIMEDOUT || status == ROUSE_EUNREACHABLE ||
+           status == ROUSE_ECONNREFUSED || status == ROUSE_ECONNRESET;
+}
+
 static int accept_socket(rouse_bound *bound, os_socket *socket, os_address *peer,
                          const char *call) {
     for (rouse_duration back_off = FIRST_BACK_OFF;;) {
         io_operation accept = {.kind = IO_ACCEPT, .accepted = socket, .address = peer};
-        int error = rouse_endpoint_perform(&bound->endpoint, &accept, call);
-        int status = rouse_os_status(error);
-        if (status != ROUSE_EMFILE && status != ROUSE_ENOMEM) return error;
-        status = bound->handle.state != HANDLE_OPEN
-                     ? 0
-                     : rouse_endpoint_pause(&bound->endpoint, back_off, call);
+        int error = rouse_bound_receive(bound, &accept, call);
+        if (!may_pass(rouse_os_status(error))) return error;
+        int status = bound->handle.state != HANDLE_OPEN
+                         ? 0
+                         : rouse_endpoint_pause(&bound->endpoint, back_off, call);
         if (!status) status = rouse_bound_check(bound, call);
         if (status) return status;
         back_off = back_off < LONGEST_BACK_OFF / 2 ? 2 * back_off : LONGEST_BACK_OFF;

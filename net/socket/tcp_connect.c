@@ -97,14 +97,10 @@ static int run_race(connector *self) {
     return status || self->winner ? status : rouse_call_begin(call);
 }
 
-/* Loopback answers at once, so "localhost" is spared the tasks of a race. */
 static int connect_any(connector *self) {
-    if (*self->list.name && self->list.count > 1) return run_race(self);
-    while (!self->winner && self->started < self->list.count) {
-        int status = rouse_call_begin(call);
-        if (status || try_next_address(self) == ROUSE_ECANCELED) return ROUSE_ECANCELED;
-    }
-    return 0;
+    if (self->list.count > 1) return run_race(self);
+    int status = rouse_call_begin(call);
+    return status || try_next_address(self) == ROUSE_ECANCELED ? ROUSE_ECANCELED : 0;
 }
 
 int rouse_tcp_connect_sized(rouse_stream **stream, const char *address,

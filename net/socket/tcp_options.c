@@ -24,6 +24,8 @@ static const char *find_fault(const rouse_tcp_options *options) {
     if (!is_in_range(options->keep_alive)) return "keep_alive is not from 0 to 32767 s";
     if (!is_in_range(options->keep_alive_interval))
         return "keep_alive_interval is not from 0 to 32767 s";
+    if (!is_in_range(options->acknowledge_timeout))
+        return "acknowledge_timeout is not from 0 to 32767 s";
     if (options->keep_alive_probes > MOST_PROBES) return "keep_alive_probes is past 127";
     if (!options->keep_alive && (options->keep_alive_interval || options->keep_alive_probes))
         return "keep_alive_interval and keep_alive_probes do nothing without keep_alive";
@@ -45,7 +47,8 @@ int rouse_tcp_read_options(const char *call, const rouse_tcp_options *given, siz
     *settings = (rouse_tcp_settings){
         .keep_alive = {.idle_seconds = whole_seconds(options.keep_alive),
                        .interval_seconds = whole_seconds(options.keep_alive_interval),
-                       .probes = (int)options.keep_alive_probes},
+                       .probes = (int)options.keep_alive_probes,
+                       .acknowledge_seconds = whole_seconds(options.acknowledge_timeout)},
         .backlog = options.backlog < INT_MAX ? (int)options.backlog : 0,
         .attempt_delay = options.attempt_delay};
     return 0;

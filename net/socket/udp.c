@@ -9,6 +9,7 @@ enum { LARGEST_IPV4 = 65507, LARGEST_IPV6 = 65527 };
 
 struct rouse_udp {
     rouse_bound bound;
+    bool has_ipv6;
     bool receiving, sending;
 };
 
@@ -31,6 +32,7 @@ static int make(rouse_udp **udp, rouse_bound_plan plan, const char *address, int
     int status = plan.setup ? rouse_bound_open(&bound, address, &plan)
                             : rouse_bound_adopt(&bound, handle, &plan);
     *udp = (rouse_udp *)bound;
+    if (bound) (*udp)->has_ipv6 = rouse_bound_find(bound, OS_IPV6)->socket.family == OS_IPV6;
     return status;
 }
 
@@ -62,8 +64,7 @@ static const char *check_peer(const rouse_udp *udp, const rouse_address *peer) {
     if (udp->bound.connected) return peer ? "the socket is connected, so peer must be NULL" : NULL;
     if (!peer) return "peer is NULL, and the socket is not connected";
     if (peer->version != 4 && peer->version != 6) return "the peer's version is neither 4 nor 6";
-    if (peer->version == 6 && udp->bound.endpoint.socket.family == OS_IPV4)
-        return "an IPv4 socket cannot send to an IPv6 peer";
+    if (peer->version == 6 && !udp->has_ipv6) return "an IPv4 socket cannot send to an IPv6 peer";
     return peer->port ? NULL : "the peer's port is 0";
 }
 
@@ -80,7 +81,8 @@ static int send_once(rouse_udp *udp, io_operation *send, const char *call) {
     int error = await_turn(udp, call);
     if (error) return error;
     udp->sending = true;
-    error = rouse_endpoint_perform(&udp->bound.endpoint, send, call);
+    os_family family = send->address ? send->address->family : OS_IPV4;
+    error = rouse_endpoint_perform(rouse_bound_find(&udp->bound, family), send, call);
     udp->sending = false;
     return error;
 }
@@ -134,7 +136,7 @@ static int receive_datagram(rouse_udp *udp, io_operation *receive, const char *c
         if (error) return error;
         if (udp->receiving) return ROUSE_EBUSY;
         udp->receiving = true;
-        error = rouse_endpoint_perform(&udp->bound.endpoint, receive, call);
+        error = rouse_bound_receive(&udp->bound, receive, call);
         udp->receiving = false;
         if (!concerns_earlier_send(error)) return error;
         rouse_call_end(0); /* a flood of them must not keep other tasks from running */

@@ -34,6 +34,8 @@ static int check_state(os_socket *socket, const char **wrong) {
         *wrong = "is not listening";
     else if (socket->kind == OS_STREAM && (error = rouse_os_socket_peer_address(socket, &peer)))
         *wrong = "is not connected";
+    else if (!rouse_native_allows_waits(handle))
+        *wrong = "does not allow overlapped I/O; make it with WSA_FLAG_OVERLAPPED";
     return shortage(error);
 }
 

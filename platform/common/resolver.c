@@ -9,6 +9,15 @@ static void collect(const struct addrinfo *entry, os_answer *answer) {
                                       &answer->addresses[answer->count++]);
 }
 
+/* A failure to reach the name server says nothing about the name. */
+static int judge(int cause) {
+    if (cause == ROUSE_ENOMEM || cause == ROUSE_EMFILE) return cause;
+    bool may_pass = cause == ROUSE_ERESOLVER || cause == ROUSE_ETIMEDOUT ||
+                    cause == ROUSE_EUNREACHABLE || cause == ROUSE_ECONNREFUSED ||
+                    cause == ROUSE_ECONNRESET;
+    return may_pass ? ROUSE_ERESOLVER : ROUSE_ENOTFOUND;
+}
+
 void rouse_os_resolve(const char *name, os_answer *answer) {
     /* Not AI_ADDRCONFIG: on a machine with only loopback it hides the entries of the hosts file,
        and an address without a route costs a connect nothing. */
@@ -18,8 +27,8 @@ void rouse_os_resolve(const char *name, os_answer *answer) {
     int result = getaddrinfo(name, NULL, &hints, &list);
     if (rouse_native_start_if_needed(result)) result = getaddrinfo(name, NULL, &hints, &list);
     if (result) {
-        int status = rouse_native_lookup_failure(result, answer->reason, sizeof answer->reason);
-        if (status == ROUSE_ENOMEM || status == ROUSE_EMFILE) answer->status = status;
+        answer->status =
+            judge(rouse_native_lookup_failure(result, answer->reason, sizeof answer->reason));
         return;
     }
     collect(list, answer);

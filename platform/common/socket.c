@@ -104,8 +104,10 @@ int rouse_os_socket_set_peer(os_socket *socket, const os_address *address) {
 }
 
 int rouse_os_socket_keep_alive(os_socket *socket, const os_keep_alive *keep_alive) {
-    if (!keep_alive->idle_seconds) return 0;
-    int error = rouse_socket_set_option(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
+    int seconds = keep_alive->acknowledge_seconds;
+    int error = seconds ? rouse_native_time_acknowledgements(socket, seconds) : 0;
+    if (error || !keep_alive->idle_seconds) return error;
+    error = rouse_socket_set_option(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
     return error ? error : rouse_native_time_keep_alive(socket, keep_alive);
 }
 

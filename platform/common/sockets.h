@@ -43,5 +43,9 @@ int rouse_native_adopt(native_socket handle);
 void rouse_native_ignore_icmp(native_socket handle);
 
 int rouse_native_time_keep_alive(const os_socket *socket, const os_keep_alive *keep_alive);
+int rouse_native_time_acknowledgements(const os_socket *socket, int seconds);
+
+/* Whether a wait on a user's socket could be interrupted. */
+bool rouse_native_allows_waits(native_socket handle);
 
 #endif

@@ -37,6 +37,11 @@ bool rouse_native_concerns_one_client(int accept_error) {
 #ifdef ENONET
     case ENONET:
 #endif
+#ifdef ENOSR
+    case ENOSR:
+#endif
+    case ESOCKTNOSUPPORT:
+    case EPROTONOSUPPORT:
     case ECONNABORTED:
     case ECONNRESET:
     case ENETDOWN:
@@ -77,5 +82,6 @@ int rouse_native_lookup_failure(int result, char *reason, size_t size) {
         rouse_os_describe(error, reason, size);
     else
         snprintf(reason, size, "%s", gai_strerror(result));
+    if (result == EAI_AGAIN || error == EAGAIN || error == EINTR) return ROUSE_ERESOLVER;
     return result == EAI_MEMORY ? ROUSE_ENOMEM : rouse_os_status(error);
 }

@@ -62,5 +62,5 @@ int rouse_native_receive_from(native_socket handle, void *buffer, native_size ca
 
 int rouse_native_lookup_failure(int result, char *reason, size_t size) {
     rouse_os_describe(result, reason, size);
-    return rouse_os_status(result);
+    return result == WSATRY_AGAIN ? ROUSE_ERESOLVER : rouse_os_status(result);
 }

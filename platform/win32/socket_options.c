@@ -4,6 +4,7 @@
 #include "platform/common/sockets.h"
 
 #include <mstcpip.h>
+#include <winternl.h>
 
 /* MinGW's headers lack these. */
 #ifndef SIO_UDP_NETRESET
@@ -11,6 +12,9 @@
 #endif
 #ifndef SIO_TCP_INITIAL_RTO
 #define SIO_TCP_INITIAL_RTO _WSAIOW(IOC_VENDOR, 17)
+#endif
+#ifndef TCP_MAXRT
+#define TCP_MAXRT 5
 #endif
 #ifndef TCP_KEEPCNT
 #define TCP_KEEPCNT 16
@@ -62,4 +66,30 @@ int rouse_native_time_keep_alive(const os_socket *socket, const os_keep_alive *k
     /* Before Windows 10 1703 this fails, and the count is always 10. */
     rouse_socket_set_option(socket, IPPROTO_TCP, TCP_KEEPCNT, keep_alive->probes);
     return control(rouse_socket_handle(socket), SIO_KEEPALIVE_VALS, &times, sizeof times);
+}
+
+/* Windows has had this option since Vista. Wine lacks it, and there it has no effect. */
+int rouse_native_time_acknowledgements(const os_socket *socket, int seconds) {
+    int error = rouse_socket_set_option(socket, IPPROTO_TCP, TCP_MAXRT, seconds);
+    return error == WSAENOPROTOOPT ? 0 : error;
+}
+
+/* SIO_TCP_INFO counts the bytes in flight, but not those that have yet to be sent. */
+size_t rouse_os_socket_unacknowledged(const os_socket *socket) {
+    (void)socket;
+    return OS_COUNT_UNKNOWN;
+}
+
+/* On a socket without WSA_FLAG_OVERLAPPED, an overlapped call blocks the thread until it is done.
+   Winsock cannot be asked for that flag, but the kernel keeps it as the mode of the handle. A
+   layered provider's handle may have no mode, and is then taken on trust. */
+bool rouse_native_allows_waits(native_socket handle) {
+    enum { MODE_INFORMATION = 16, SYNCHRONOUS_MODES = 0x10 | 0x20 };
+    typedef LONG(NTAPI * query_call)(HANDLE, IO_STATUS_BLOCK *, void *, ULONG, int);
+    FARPROC found = GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "NtQueryInformationFile");
+    query_call query = (query_call)(void (*)(void))found;
+    IO_STATUS_BLOCK result;
+    ULONG mode = 0;
+    return query((HANDLE)handle, &result, &mode, sizeof mode, MODE_INFORMATION) != 0 ||
+           !(mode & SYNCHRONOUS_MODES);
 }

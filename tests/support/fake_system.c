@@ -9,6 +9,9 @@
 #ifndef TCP_KEEPCNT
 #define TCP_KEEPCNT 16
 #endif
+#ifndef TCP_MAXRT
+#define TCP_MAXRT 5
+#endif
 #define CALL WSAAPI
 // NOLINTBEGIN(bugprone-macro-parentheses): `parameters` is a list in its own parentheses
 #define WRAP(result, name, parameters)                                                             \
@@ -79,13 +82,23 @@ WRAP(int, getaddrinfo,
     bool stuck = !strncmp(name, "stuck", 5) && (!fake.healed_after || number <= fake.healed_after);
     for (int naps = 0; stuck && fake.stalling; naps++)
         test_block_thread(ROUSE_MS(naps < 5 ? 1 : 20));
-    int result = fake.answer ? answer(fake.answer, list) : EAI_NONAME;
+    int result = fake.lookup_error;
+    if (!result) result = fake.answer ? answer(fake.answer, list) : EAI_NONAME;
     fake.running--;
     return result;
 }
 
 /* IOCP binds before it connects, and the other back ends do not. */
 WRAP(int, bind, (raw_socket handle, const struct sockaddr *address, socklen_t size)) {
+    if (address->sa_family == AF_INET6 && fake.taken_ipv6_ports) {
+        fake.taken_ipv6_ports--;
+#ifdef _WIN32
+        WSASetLastError(WSAEADDRINUSE);
+#else
+        errno = EADDRINUSE;
+#endif
+        return -1;
+    }
     if (!fake.source_port) return REAL(bind)(handle, address, size);
     struct sockaddr_in source = {.sin_family = AF_INET,
                                  .sin_port = htons((uint16_t)fake.source_port),
@@ -106,6 +119,9 @@ WRAP(int, setsockopt,
 #ifndef _WIN32
     if (level == IPPROTO_TCP && name == TCP_KEEPIDLE) fake.idle_seconds = number;
     if (level == IPPROTO_TCP && name == TCP_KEEPINTVL) fake.interval_seconds = number;
+    if (level == IPPROTO_TCP && name == TCP_USER_TIMEOUT) fake.acknowledge_seconds = number / 1000;
+#else
+    if (level == IPPROTO_TCP && name == TCP_MAXRT) fake.acknowledge_seconds = number;
 #endif
     if (level == IPPROTO_TCP && name == TCP_KEEPCNT) fake.probes = number;
     return REAL(setsockopt)(handle, level, name, value, size);
@@ -135,6 +151,13 @@ WRAP(ssize_t, sendto,
     return -1;
 }
 
+WRAP(int, accept4, (int handle, struct sockaddr *peer, socklen_t *peer_size, int flags)) {
+    if (!fake.failing_accepts) return REAL(accept4)(handle, peer, peer_size, flags);
+    fake.failing_accepts--;
+    errno = fake.accept_error;
+    return -1;
+}
+
 static bool fails_once(void) {
     int error = atomic_exchange(&fake.next_error, 0);
     if (error) errno = error;
@@ -154,6 +177,7 @@ void fake_reset(const char *hosts) {
     fake.answer = hosts;
     fake.healed_after = fake.lookups = fake.source_port = fake.icmp_reports_off = 0;
     fake.kept_alive = fake.idle_seconds = fake.interval_seconds = fake.probes = 0;
+    fake.lookup_error = fake.acknowledge_seconds = fake.failing_accepts = fake.taken_ipv6_ports = 0;
     fake.stalling = true;
 }
 

@@ -20,6 +20,7 @@ static struct verdict verdict_for(int status) {
     case ROUSE_ETIMEDOUT: return (struct verdict){"timeout", CODE_TIMEOUT};
     case ROUSE_ECONNREFUSED: return (struct verdict){"refused", CODE_REFUSED};
     case ROUSE_ECERT: return (struct verdict){"certificate", CODE_CERTIFICATE};
+    case ROUSE_ERESOLVER:
     case ROUSE_ENOTFOUND: return (struct verdict){"unknown-host", CODE_UNKNOWN_HOST};
     case ROUSE_EOF: return (struct verdict){"closed", CODE_FAILED};
     case ROUSE_ECONNRESET: return (struct verdict){"reset", CODE_FAILED};

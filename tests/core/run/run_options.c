@@ -180,7 +180,7 @@ PLAIN_CASE(a_stack_overflow_stops_at_the_guard) {
 }
 
 PLAIN_CASE(every_status_has_its_own_text) {
-    for (int status = ROUSE_ECANCELED; status >= ROUSE_EIO; status--) {
+    for (int status = ROUSE_ECANCELED; status >= ROUSE_ERESOLVER; status--) {
         EXPECT(*rouse_strerror(status));
         EXPECT(strcmp(rouse_strerror(status), rouse_strerror(TEST_FAILURE)) != 0);
         for (int other = ROUSE_ECANCELED; other > status; other--)

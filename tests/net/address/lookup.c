@@ -66,6 +66,30 @@ TASK_CASE(an_unknown_name_is_not_found) {
     EXPECT(!stream && !listener);
 }
 
+static int resolve_and_heal(void *arg) {
+    (void)arg;
+    int status = resolve_one("flaky.test:1");
+    fake.lookup_error = 0;
+    return status;
+}
+
+TASK_CASE(a_resolver_that_cannot_answer_now_is_worth_another_try) {
+    fake_reset("127.0.0.1");
+    fake.lookup_error = EAI_AGAIN;
+    rouse_stream *stream;
+    rouse_listener *listener;
+    rouse_udp *udp;
+    EXPECT_STATUS(rouse_tcp_connect(&stream, "flaky.test:1"), ROUSE_ERESOLVER);
+    EXPECT_DETAIL("cannot resolve flaky.test: ");
+    EXPECT_STATUS(rouse_tcp_listen(&listener, "flaky.test:0"), ROUSE_ERESOLVER);
+    EXPECT_STATUS(rouse_udp_connect(&udp, "flaky.test:1"), ROUSE_ERESOLVER);
+    const rouse_retry_options at_once = {.first_delay = ROUSE_NO_DELAY};
+    EXPECT_OK(rouse_retry(resolve_and_heal, NULL, 2, rouse_is_transient, &at_once));
+    fake.lookup_error = EAI_FAIL;
+    EXPECT_STATUS(rouse_retry(resolve_and_heal, NULL, 2, rouse_is_transient, &at_once),
+                  ROUSE_ENOTFOUND);
+}
+
 TASK_CASE(numbers_and_localhost_never_reach_the_resolver) {
     static const char *const local[] = {"127.0.0.1:1", "[::1]:1", "localhost:1", "LOCALHOST.:1",
                                         "a.localhost:1"};

@@ -130,7 +130,39 @@ TASK_CASE(a_socket_stays_open_when_there_is_no_memory_to_adopt_it) {
     test_socket_close(&listener);
 }
 
-#ifndef _WIN32
+#ifdef _WIN32
+static test_socket socket_that_blocks(int type) {
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    SOCKET handle = WSASocketW(AF_INET, type, 0, NULL, 0, 0);
+    REQUIRE(bind(handle, (struct sockaddr *)&address, sizeof address) == 0);
+    return (test_socket){.handle = (intptr_t)handle};
+}
+
+TASK_CASE(a_socket_without_the_overlapped_flag_is_refused_with_the_reason) {
+    test_socket server = test_socket_listen(), datagram = socket_that_blocks(SOCK_DGRAM);
+    test_socket connected = socket_that_blocks(SOCK_STREAM);
+    test_socket listening = socket_that_blocks(SOCK_STREAM);
+    struct sockaddr_in address = {.sin_family = AF_INET,
+                                  .sin_port = htons((uint16_t)server.port),
+                                  .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    REQUIRE(connect((SOCKET)connected.handle, (struct sockaddr *)&address, sizeof address) == 0);
+    REQUIRE(listen((SOCKET)listening.handle, 1) == 0);
+    rouse_stream *stream;
+    rouse_listener *listener;
+    rouse_udp *udp;
+    EXPECT_STATUS(rouse_tcp_adopt(&stream, connected.handle), ROUSE_EINVAL);
+    EXPECT_DETAIL("WSA_FLAG_OVERLAPPED");
+    EXPECT_STATUS(rouse_listener_adopt(&listener, listening.handle), ROUSE_EINVAL);
+    EXPECT_DETAIL("WSA_FLAG_OVERLAPPED");
+    EXPECT_STATUS(rouse_udp_adopt(&udp, datagram.handle), ROUSE_EINVAL);
+    EXPECT_DETAIL("WSA_FLAG_OVERLAPPED");
+    EXPECT(test_socket_send_text(&connected, "still the caller's"));
+    test_socket_close(&connected);
+    test_socket_close(&listening);
+    test_socket_close(&datagram);
+    test_socket_close(&server);
+}
+#else
 TASK_CASE(a_unix_socket_is_refused) {
     int ends[2];
     rouse_stream *stream;

@@ -37,4 +37,34 @@ TASK_CASE(a_lack_of_buffers_does_not_lose_the_connection) {
     test_pair_close(&pair);
 }
 
+TASK_CASE(an_accept_goes_on_after_the_failure_of_one_client) {
+    static const int errors[] = {EPERM, ETIMEDOUT, ECONNREFUSED, EPIPE, EPROTONOSUPPORT, EPROTO};
+    test_server server = test_listen();
+    for (size_t i = 0; i < COUNT_OF(errors); i++) {
+        test_pair pair = {0};
+        REQUIRE_OK(rouse_tcp_connect(&pair.client, server.address));
+        fake.accept_error = errors[i];
+        fake.failing_accepts = 2;
+        EXPECT_OK(rouse_accept(server.listener, &pair.server));
+        EXPECT_EQ(fake.failing_accepts, 0);
+        test_pair_close(&pair);
+    }
+    rouse_listener_close(server.listener);
+}
+
+TASK_CASE(an_accept_that_is_always_forbidden_neither_spins_nor_outlasts_its_deadline) {
+    test_server server = test_listen();
+    rouse_stream *stream;
+    fake.accept_error = EPERM;
+    fake.failing_accepts = 50;
+    rouse_scope *scope = test_scope_within(TEST_SOON);
+    EXPECT_STATUS(rouse_scope_close(scope, rouse_accept(server.listener, &stream)),
+                  ROUSE_EDEADLINE);
+    EXPECT_GE(fake.failing_accepts, 40);
+    fake.accept_error = EINVAL; /* the listener itself is broken */
+    EXPECT_STATUS(rouse_accept(server.listener, &stream), ROUSE_EINVAL);
+    fake.failing_accepts = 0;
+    rouse_listener_close(server.listener);
+}
+
 #endif

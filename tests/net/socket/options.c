@@ -31,6 +31,34 @@ TASK_CASE(keep_alive_reaches_connected_and_accepted_sockets) {
     rouse_listener_close(listener);
 }
 
+TASK_CASE(the_acknowledge_timeout_reaches_connected_and_accepted_sockets) {
+    rouse_tcp_options serving = {.acknowledge_timeout = ROUSE_MS(1500)};
+    rouse_tcp_options calling = {.acknowledge_timeout = ROUSE_SEC(1)};
+    rouse_listener *listener;
+    test_pair pair = {0};
+    REQUIRE_OK(rouse_tcp_listen_with(&listener, "127.0.0.1:0", &serving));
+    fake_reset(NULL);
+    const char *address = at_port("127.0.0.1", rouse_listener_port(listener));
+    REQUIRE_OK(rouse_tcp_connect_with(&pair.client, address, &calling));
+    EXPECT_EQ(fake.acknowledge_seconds, 1);
+    REQUIRE_OK(rouse_accept(listener, &pair.server));
+    EXPECT_EQ(fake.acknowledge_seconds, 2);
+    EXPECT_EQ(fake.kept_alive, 0);
+#ifdef __linux__
+    /* No peer can vanish from loopback, but Linux counts one that takes nothing in the same way. */
+    static const char block[65536];
+    rouse_duration start = test_real_time();
+    int status;
+    do
+        status = rouse_write(pair.client, block, sizeof block);
+    while (!status);
+    EXPECT_STATUS(status, ROUSE_ETIMEDOUT);
+    EXPECT_GE(test_real_time() - start, ROUSE_MS(990));
+#endif
+    test_pair_close(&pair);
+    rouse_listener_close(listener);
+}
+
 TASK_CASE(the_backlog_bounds_the_queue) {
     fake_reset(NULL);
     silent_server full = silent_listen("127.0.0.1", 0);
@@ -51,6 +79,8 @@ TASK_CASE(options_out_of_range_are_invalid) {
                {{.keep_alive = 1, .keep_alive_interval = INT64_MAX}, "keep_alive_interval"},
                {{.keep_alive = 1, .keep_alive_probes = 128}, "keep_alive_probes"},
                {{.keep_alive_probes = 1}, "without keep_alive"},
+               {{.acknowledge_timeout = -1}, "acknowledge_timeout"},
+               {{.acknowledge_timeout = ROUSE_SEC(32768)}, "acknowledge_timeout"},
                {{.attempt_delay = -1}, "attempt_delay"}};
     test_server server = test_listen();
     rouse_listener *listener;

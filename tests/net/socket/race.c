@@ -40,6 +40,21 @@ TASK_CASE(a_silent_address_holds_the_next_back_for_250_ms) {
     rouse_listener_close(server.listener);
 }
 
+TASK_CASE(the_two_addresses_of_localhost_race) {
+    if (!test_has_ipv6()) test_skip("this machine has no [::1]");
+    fake_reset(NULL);
+    silent_server silent = silent_listen("127.0.0.1", 0);
+    int port = rouse_listener_port(silent.listener);
+    rouse_listener *listener;
+    rouse_stream *stream;
+    REQUIRE_OK(rouse_tcp_listen(&listener, at_port("[::1]", port)));
+    REQUIRE_OK(rouse_tcp_connect(&stream, at_port("localhost", port)));
+    expect_peer(stream, "[::1]", port);
+    rouse_close(stream);
+    silent_close(&silent);
+    rouse_listener_close(listener);
+}
+
 TASK_CASE(a_quick_first_address_is_the_only_one_tried) {
     test_socket spare = test_socket_listen();
     fake_reset("127.0.0.2 127.0.0.1");
