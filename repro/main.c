@@ -5,6 +5,7 @@
 #include "run/runner.h"
 #include "run/serve.h"
 #include "subjects/subjects.h"
+#include "sweep/sweep.h"
 
 #include <errno.h>
 #include <rouse.h>
@@ -52,7 +53,8 @@ static int run_and_report(const struct plan *plan) {
         return STATUS_WRONG_USE;
     }
     struct results results;
-    status = run_plan(plan, &results);
+    status = settings->command == COMMAND_SWEEP ? run_sweep(settings, &results)
+                                                : run_plan(plan, &results);
     if (!status) {
         bool written = write_report(&results, settings->format, path);
         if (path) (void)write_report(&results, FORMAT_TEXT, NULL);
@@ -83,7 +85,7 @@ static int run_command(const struct settings *settings) {
     } else if (settings->command == COMMAND_SERVE) {
         const struct script *script = plan_user_script(&plan, settings->scripts.items[0]);
         if (script) status = serve(&plan, script);
-    } else if (plan_build(&plan, settings)) {
+    } else if (settings->command == COMMAND_SWEEP || plan_build(&plan, settings)) {
         status = run_and_report(&plan);
     }
     plan_free(&plan);

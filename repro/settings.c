@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char *const commands[] = {"matrix", "client", "server", "serve", "list"};
+static const char *const commands[] = {"matrix", "client", "server", "serve", "sweep", "list"};
 
 void print_usage(void) {
     (void)fputs(
@@ -11,6 +11,7 @@ void print_usage(void) {
         "       rouse-repro client [OPTION...] -- PROGRAM [ARGUMENT...]\n"
         "       rouse-repro server [OPTION...] -- PROGRAM [ARGUMENT...]\n"
         "       rouse-repro serve [--port N] [--connections N] [--seed N] SCRIPT\n"
+        "       rouse-repro sweep --upstream HOST:PORT [OPTION...] -- PROGRAM [ARGUMENT...]\n"
         "       rouse-repro list [GLOB...]\n"
         "Finds out why a TCP read hangs, on real loopback sockets.\n"
         "\n"
@@ -19,6 +20,8 @@ void print_usage(void) {
         "          at a clean end of stream, non-zero after a reset or its timeout\n"
         "  server  test an echo server, or a proxy in front of one\n"
         "  serve   only play the peer, from a .peer file or a built-in script; prints its port\n"
+        "  sweep   test any client against its real server, by breaking their talk at many\n"
+        "          points; it repeats the client's requests, so use a test server\n"
         "  list    show the built-in scripts\n"
         "\n"
         "{host}, {port} and {timeout_ms} are replaced inside the arguments, with no shell:\n"
@@ -40,6 +43,14 @@ void print_usage(void) {
         "  --format FORMAT  text (default), json, junit or tap\n"
         "  --output FILE    write the report there, and the text report to stdout\n"
         "  --help, --version\n"
+        "\n"
+        "For sweep, where {dir} is an empty folder for each run:\n"
+        "  --upstream HOST:PORT  the real server; also for serve, if its script relays\n"
+        "  --result PATH    compare this file or folder, as well as stdout (repeatable)\n"
+        "  --points N       break the replies at no more than N points\n"
+        "  --fault NAME     only fin, reset, stall, late-reply or stop-reading (repeatable)\n"
+        "  --at C:T:N       only after N bytes of turn T on connection C\n"
+        "  --save DIR       keep each failure there as a .peer script\n"
         "\n"
         "Exit status: 0 all as expected; 1 a case failed; 2 wrong use, a program that cannot\n"
         "start, or no case selected.\n",
@@ -99,6 +110,12 @@ static bool parse_options(struct settings *settings, char ***arguments) {
         {"--startup", OPTION_DURATION, &settings->startup_ms, 100, HOUR_MS},
         {"--format", OPTION_STRING, &format, 0, 0},
         {"--output", OPTION_STRING, &settings->output, 0, 0},
+        {"--upstream", OPTION_STRING, &settings->upstream, 0, 0},
+        {"--result", OPTION_LIST, &settings->results, 0, 0},
+        {"--points", OPTION_NUMBER, &settings->points, 1, 5000},
+        {"--fault", OPTION_LIST, &settings->faults, 0, 0},
+        {"--at", OPTION_STRING, &settings->at, 0, 0},
+        {"--save", OPTION_STRING, &settings->save, 0, 0},
         {"--port", OPTION_NUMBER, &settings->port, 0, 65535},
         {"--connections", OPTION_NUMBER, &settings->connections, 1, INT32_MAX},
         {"--ca", OPTION_STRING, &settings->ca_path, 0, 0},
@@ -122,7 +139,8 @@ static bool parse_command(struct settings *settings, char ***arguments) {
     settings->help = strcmp(word, "help") == 0;
     int index = settings->help ? 0 : index_of(word, commands, COUNT_OF(commands));
     if (index < 0)
-        return complain("'%s' is not a command: use matrix, client, server, serve or list", word);
+        return complain("'%s' is not a command: use matrix, client, server, serve, sweep or list",
+                        word);
     settings->command = (enum command)index;
     return parse_options(settings, arguments);
 }
@@ -132,6 +150,7 @@ static bool check_options_apply(const struct settings *settings) {
     enum {
         MATRIX = 1 << COMMAND_MATRIX,
         SERVE = 1 << COMMAND_SERVE,
+        SWEEP = 1 << COMMAND_SWEEP,
         LIST = 1 << COMMAND_LIST,
         CASES = MATRIX | 1 << COMMAND_CLIENT | 1 << COMMAND_SERVER
     };
@@ -142,19 +161,25 @@ static bool check_options_apply(const struct settings *settings) {
     } options[] = {{"--script", settings->scripts.count > 0, CASES | SERVE},
                    {"--filter", settings->filters.count > 0, CASES | LIST},
                    {"--backend", settings->backends.count > 0, CASES},
-                   {"--env", settings->variables.count > 0, CASES & ~MATRIX},
+                   {"--env", settings->variables.count > 0, (CASES & ~MATRIX) | SWEEP},
                    {"--full", settings->full, MATRIX},
                    {"--repeat", settings->repeat != 1, CASES},
-                   {"--seed", settings->seed >= 0, CASES | SERVE},
-                   {"--jobs", settings->jobs != DEFAULT_JOBS, CASES},
-                   {"--timeout", settings->timeout_ms > 0, CASES},
-                   {"--patience", settings->patience_ms != DEFAULT_PATIENCE_MS, CASES},
-                   {"--startup", settings->startup_ms != DEFAULT_STARTUP_MS, CASES},
-                   {"--format", settings->format != FORMAT_TEXT, CASES},
-                   {"--output", settings->output != NULL, CASES},
+                   {"--seed", settings->seed >= 0, CASES | SERVE | SWEEP},
+                   {"--jobs", settings->jobs != DEFAULT_JOBS, CASES | SWEEP},
+                   {"--timeout", settings->timeout_ms > 0, CASES | SWEEP},
+                   {"--patience", settings->patience_ms != DEFAULT_PATIENCE_MS, CASES | SWEEP},
+                   {"--startup", settings->startup_ms != DEFAULT_STARTUP_MS, CASES | SWEEP},
+                   {"--format", settings->format != FORMAT_TEXT, CASES | SWEEP},
+                   {"--output", settings->output != NULL, CASES | SWEEP},
                    {"--ca", settings->ca_path != NULL, SERVE},
                    {"--quiet", settings->quiet, SERVE},
-                   {"--port", settings->port > 0, SERVE},
+                   {"--upstream", settings->upstream != NULL, SWEEP},
+                   {"--result", settings->results.count > 0, SWEEP},
+                   {"--points", settings->points > 0, SWEEP},
+                   {"--fault", settings->faults.count > 0, SWEEP},
+                   {"--at", settings->at != NULL, SWEEP},
+                   {"--save", settings->save != NULL, SWEEP},
+                   {"--port", settings->port > 0, SERVE | SWEEP},
                    {"--connections", settings->connections > 0, SERVE}};
     for (size_t index = 0; index < COUNT_OF(options); index++)
         if (options[index].is_set && !(options[index].commands & 1U << settings->command))

@@ -7,7 +7,14 @@
 
 enum { STATUS_AS_EXPECTED = 0, STATUS_CASE_FAILED = 1, STATUS_WRONG_USE = 2 };
 
-enum command { COMMAND_MATRIX, COMMAND_CLIENT, COMMAND_SERVER, COMMAND_SERVE, COMMAND_LIST };
+enum command {
+    COMMAND_MATRIX,
+    COMMAND_CLIENT,
+    COMMAND_SERVER,
+    COMMAND_SERVE,
+    COMMAND_SWEEP,
+    COMMAND_LIST
+};
 enum protocol { PROTOCOL_NONE, PROTOCOL_TLS, PROTOCOL_HTTP, PROTOCOL_HTTPS };
 enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_JUNIT, FORMAT_TAP };
 
@@ -28,6 +35,12 @@ struct settings {
     struct option_list backends;
     struct option_list scripts;
     struct option_list variables; /* NAME=VALUE */
+    const char *upstream;
+    struct option_list results; /* the files and folders that a sweep compares */
+    struct option_list faults;
+    const char *at;
+    const char *save;
+    int64_t points; /* 0: as many as the turns need */
     int64_t repeat;
     int64_t seed; /* -1: none */
     int64_t jobs;

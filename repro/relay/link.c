@@ -90,10 +90,10 @@ static bool pass_bytes(struct link *link, enum direction direction) {
         note_failed_send(back);
         return true;
     }
+    link->gate.passed(link->gate.context, direction, data, count);
     link->replies_begun += direction == REPLIES && !link->is_in_reply;
     link->is_in_reply = direction == REPLIES;
     flow->passed_ms = now_ms();
-    link->gate.passed(link->gate.context, direction, data, count);
     queue_remove(&flow->queue, count);
     return true;
 }

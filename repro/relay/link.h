@@ -30,6 +30,7 @@ struct flow {
 struct gate {
     /* How many of the bytes that are next to leave may do so. */
     size_t (*admit)(void *context, enum direction direction, const char *data, size_t size);
+    /* Is called before the link counts them. */
     void (*passed)(void *context, enum direction direction, const char *data, size_t size);
     void *context;
 };

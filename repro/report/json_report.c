@@ -64,6 +64,18 @@ static void write_connections(struct text *out, const struct result *result) {
     text_add(out, "]");
 }
 
+static void write_spans(struct text *out, const struct result *result) {
+    text_format(out, ", \"points\": %" PRId64 ", \"spans\": [", result->points);
+    for (size_t index = 0; index < result->span_count; index++) {
+        const struct span *span = &result->spans[index];
+        text_format(out,
+                    "%s{\"connection\": %" PRId64 ", \"turn\": %" PRId64 ", \"first\": %" PRId64
+                    ", \"last\": %" PRId64 "}",
+                    index ? ", " : "", span->connection, span->turn, span->first, span->last);
+    }
+    text_add(out, "]");
+}
+
 static void write_finding(struct text *out, const struct details *details) {
     const struct finding *finding = &details->finding;
     write_field(out, "summary", finding->summary);
@@ -87,6 +99,7 @@ static void write_case(struct text *out, const struct result *result) {
     if (result->planted != DIAGNOSIS_NONE)
         write_field(out, "expected", diagnosis_name(result->planted));
     if (result->remark.size) write_field(out, "remark", result->remark.data);
+    if (result->points) write_spans(out, result);
     if (result->connection_count) write_connections(out, result);
     if (result->details && result->verdict == VERDICT_SKIP)
         write_field(out, "reason", result->details->finding.summary);

@@ -84,17 +84,21 @@ void judge_skipped(const char *reason, struct result *result) {
     (void)snprintf(finding->summary, sizeof finding->summary, "%s", reason);
 }
 
+void details_free(struct details *details) {
+    if (!details) return;
+    text_free(&details->evidence);
+    text_free(&details->replay);
+    text_free(&details->output.head);
+    text_free(&details->errors.head);
+    free(details);
+}
+
 void results_free(struct results *results) {
     for (size_t index = 0; index < results->count; index++) {
-        struct details *details = results->items[index].details;
+        details_free(results->items[index].details);
         text_free(&results->items[index].remark);
         free(results->items[index].connections);
-        if (!details) continue;
-        text_free(&details->evidence);
-        text_free(&details->replay);
-        text_free(&details->output.head);
-        text_free(&details->errors.head);
-        free(details);
+        free(results->items[index].spans);
     }
     free(results->items);
     text_free(&results->notes);

@@ -16,6 +16,16 @@ struct details {
     struct capture output;
     struct capture errors;
     bool output_is_copy; /* of the stream, so the evidence says all there is to say of it */
+    char name[48];       /* room for the result's name, where no plan holds that */
+};
+
+/* In a sweep: the fault did harm after `first` bytes of a turn, after `last`, and at each point
+   that was tried between them. */
+struct span {
+    int64_t connection;
+    int64_t turn;
+    int64_t first;
+    int64_t last;
 };
 
 struct connection_record {
@@ -39,6 +49,9 @@ struct result {
     struct text remark;      /* what is worth knowing even of a pass */
     struct connection_record *connections;
     size_t connection_count;
+    int64_t points; /* of a sweep, that have this verdict */
+    struct span *spans;
+    size_t span_count;
 };
 
 /* The rounds of a case are next to each other, and so are the back ends of a name. */
@@ -51,6 +64,7 @@ struct results {
     struct finding likely_cause; /* of the failures, if its summary is not empty */
 };
 
+void details_free(struct details *details); /* which may be NULL */
 void results_free(struct results *results);
 
 #endif

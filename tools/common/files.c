@@ -3,11 +3,21 @@
 #include <stdbool.h>
 #include <uv.h>
 
-static int open_file(const char *path, int flags) {
+static int open_with_mode(const char *path, int flags, int mode) {
     uv_fs_t request;
-    int file = uv_fs_open(NULL, &request, path, flags, 0666, NULL);
+    int file = uv_fs_open(NULL, &request, path, flags, mode, NULL);
     uv_fs_req_cleanup(&request);
     return file;
+}
+
+static int open_file(const char *path, int flags) {
+    return open_with_mode(path, flags, 0666);
+}
+
+static void remove_file(const char *path) {
+    uv_fs_t request;
+    (void)uv_fs_unlink(NULL, &request, path, NULL);
+    uv_fs_req_cleanup(&request);
 }
 
 static int close_file(int file, int status) {
@@ -35,8 +45,7 @@ int file_read(const char *path, size_t limit, struct text *content) {
     return file < 0 ? file : close_file(file, file_read_open(file, limit, content));
 }
 
-int file_write(const char *path, const struct text *content) {
-    int file = open_file(path, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_TRUNC);
+static int write_and_close(int file, const struct text *content) {
     if (file < 0) return file;
     int count = 0;
     for (size_t done = 0; done < content->size && count >= 0; done += (size_t)count) {
@@ -48,16 +57,23 @@ int file_write(const char *path, const struct text *content) {
     return close_file(file, count);
 }
 
+int file_write(const char *path, const struct text *content) {
+    return write_and_close(open_file(path, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_TRUNC),
+                           content);
+}
+
+int file_write_private(const char *path, const struct text *content) {
+    remove_file(path); /* an old file would keep its old permissions */
+    return write_and_close(
+        open_with_mode(path, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL, 0600), content);
+}
+
 int file_check_writable(const char *path) {
     int file = open_file(path, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL);
     bool is_new = file >= 0;
     if (!is_new) file = open_file(path, UV_FS_O_WRONLY | UV_FS_O_CREAT);
     int status = file < 0 ? file : close_file(file, 0);
-    if (is_new) {
-        uv_fs_t request;
-        (void)uv_fs_unlink(NULL, &request, path, NULL);
-        uv_fs_req_cleanup(&request);
-    }
+    if (is_new) remove_file(path);
     return status;
 }
 

@@ -8,6 +8,8 @@
 int file_read(const char *path, size_t limit, struct text *content);
 int file_read_open(int file, size_t limit, struct text *content);
 int file_write(const char *path, const struct text *content);
+/* Replaces the file with one that only its owner can read. */
+int file_write_private(const char *path, const struct text *content);
 /* Finds out whether file_write could open `path`, and leaves things as they were. */
 int file_check_writable(const char *path);
 

@@ -1,0 +1,134 @@
+#include "sweep/account.h"
+
+#include "sweep/lines.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+const char *fault_phrase(enum fault fault) {
+    static const char *const phrases[FAULT_COUNT] = {
+        "no fault", "a FIN", "a reset", "a stall", "a late reply", "a server that stops reading"};
+    return phrases[fault];
+}
+
+void describe_place(const struct sweep *sweep, enum fault fault, struct point first, int64_t last,
+                    struct text *text) {
+    if (last > first.offset)
+        text_format(text, "anywhere in bytes %" PRId64 " to %" PRId64 " of", first.offset, last);
+    else if (first.offset)
+        text_format(text, "after byte %" PRId64 " of", first.offset);
+    else
+        text_add(text, "at the start of");
+    text_format(text, " %s %" PRId64, fault == FAULT_DEAF ? "request" : "reply", first.turn);
+    if (sweep->healthy_connections > 1)
+        text_format(text, " on connection %" PRId64, first.connection);
+}
+
+static void write_timeline(const struct sweep *sweep, const struct run *run,
+                           struct timeline *timeline) {
+    const struct proxy_facts *relay = &run->relay;
+    int64_t start_ms = run->evidence.started_ms;
+    struct text place = {0};
+    describe_place(sweep, run->strike.fault, relay->struck_at, 0, &place);
+    timeline_add(timeline, relay->first_connected_ms - start_ms, "program connected");
+    timeline_add(timeline, relay->struck_ms - start_ms, "%s %s", fault_phrase(run->strike.fault),
+                 place.data);
+    text_free(&place);
+    if (relay->sends_after_waits)
+        timeline_add(timeline, relay->last_such_send_ms - start_ms,
+                     "program sent more on that connection");
+    if (relay->released_ms)
+        timeline_add(timeline, relay->released_ms - start_ms, "the relay let the reply through");
+    timeline_add(timeline, run->ended_ms - start_ms,
+                 run->evidence.hung ? "program still runs" : "program exited");
+}
+
+static void describe_cut(const struct proxy_facts *relay, struct text *lines) {
+    struct text around = {0};
+    text_append(&around, relay->before, relay->before_size);
+    text_append(&around, relay->after, relay->after_size);
+    if (relay->after_size && is_plain_text(around.data, around.size)) {
+        text_add(lines, "the cut: \"");
+        text_escape(lines, ESCAPE_TERMINAL, relay->before, relay->before_size);
+        text_add(lines, "\" | \"");
+        text_escape(lines, ESCAPE_TERMINAL, relay->after, relay->after_size);
+        text_add(lines, "\"\n");
+    }
+    text_free(&around);
+}
+
+static void write_evidence(const struct sweep *sweep, const struct run *run,
+                           struct details *details) {
+    const struct proxy_facts *relay = &run->relay;
+    struct text *lines = &details->evidence;
+    struct evidence evidence = run->evidence;
+    if (lines->size && strncmp(lines->data, "stdout ", strlen("stdout ")) == 0)
+        describe_first_difference(&details->output.head, &sweep->healthy_output.head, lines);
+    describe_cut(relay, lines);
+    if (relay->connections > relay->connections_before)
+        text_format(lines, "the program opened %" PRId64 " more connections after the fault\n",
+                    relay->connections - relay->connections_before);
+    if (evidence.hung && relay->waits_for_server)
+        text_add(lines, "a connection with no fault still waits for the server\n");
+    /* The line that a scripted peer sends as a probe is here the rest of the reply. */
+    if (evidence.probe == PROBE_LINE) {
+        text_format(lines, "when the relay went on at last, the program %s\n",
+                    evidence.reaction == REACTION_WENT_ON ? "did so too" : "did not");
+        evidence.probe = PROBE_NONE;
+    }
+    if (!evidence.hung) evidence.peer.connected_ms = 0; /* its counts of bytes add nothing */
+    describe_evidence(&evidence, lines);
+}
+
+static void add_option(struct text *command, const char *option, const char *value) {
+    text_format(command, " %s ", option);
+    system_quote(command, value);
+}
+
+static void add_time(struct text *command, const char *option, int64_t value_ms, int64_t usual_ms) {
+    if (value_ms != usual_ms) text_format(command, " %s %" PRId64 "ms", option, value_ms);
+}
+
+static void add_word(struct text *command, const char *word, const char *folder) {
+    struct text filled = {0};
+    for (const char *at; folder && (at = strstr(word, "{dir}")) != NULL;
+         word = at + strlen("{dir}"))
+        text_format(&filled, "%.*s%s", (int)(at - word), word, folder);
+    text_add(&filled, word);
+    text_add(command, " ");
+    system_quote(command, filled.data);
+    text_free(&filled);
+}
+
+void write_program(const struct settings *settings, const char *folder, struct text *command) {
+    add_time(command, "--timeout", settings->timeout_ms, 0);
+    add_time(command, "--patience", settings->patience_ms, DEFAULT_PATIENCE_MS);
+    add_time(command, "--startup", settings->startup_ms, DEFAULT_STARTUP_MS);
+    for (size_t index = 0; index < settings->variables.count; index++) {
+        text_add(command, " --env");
+        add_word(command, settings->variables.items[index], folder);
+    }
+    text_add(command, " --");
+    for (char **argument = settings->operands; *argument; argument++)
+        add_word(command, *argument, folder);
+}
+
+static void write_replay(const struct settings *settings, const struct strike *strike,
+                         struct text *command) {
+    system_quote(command, settings->invoked_as);
+    text_add(command, " sweep");
+    add_option(command, "--upstream", settings->upstream);
+    for (size_t index = 0; index < settings->results.count; index++)
+        add_option(command, "--result", settings->results.items[index]);
+    if (settings->port) text_format(command, " --port %" PRId64, settings->port);
+    text_format(command, " --fault %s --at %" PRId64 ":%" PRId64 ":%" PRId64,
+                fault_name(strike->fault), strike->point.connection, strike->point.turn,
+                strike->point.offset);
+    write_program(settings, NULL, command);
+}
+
+void account_for(const struct sweep *sweep, const struct run *run, struct details *details) {
+    write_timeline(sweep, run, &details->timeline);
+    write_evidence(sweep, run, details);
+    write_replay(sweep->settings, &run->strike, &details->replay);
+}

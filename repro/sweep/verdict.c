@@ -1,0 +1,177 @@
+#include "sweep/verdict.h"
+
+#include "base/clock.h"
+#include "sweep/account.h"
+#include "sweep/lines.h"
+
+#include <inttypes.h>
+
+bool learn_from_control(struct sweep *sweep, struct outcome *outcome) {
+    uv_mutex_lock(&sweep->mutex);
+    enum likeness likeness = baseline_compare(&sweep->baseline, outcome, NULL);
+    if (likeness == LIKENESS_NEAR) {
+        sweep->has_drifted = true;
+        baseline_learn(&sweep->baseline, outcome);
+    }
+    uv_mutex_unlock(&sweep->mutex);
+    return likeness != LIKENESS_OTHER;
+}
+
+static enum likeness compare(struct sweep *sweep, const struct run *run, struct text *difference) {
+    uv_mutex_lock(&sweep->mutex);
+    enum likeness likeness = baseline_compare(&sweep->baseline, &run->outcome, difference);
+    uv_mutex_unlock(&sweep->mutex);
+    return likeness;
+}
+
+/* The minute may have turned since the healthy runs. Then a fresh one differs in the same way. */
+static bool gave_healthy_result(struct sweep *sweep, const struct run *run,
+                                struct text *difference) {
+    if (compare(sweep, run, NULL) == LIKENESS_NEAR) {
+        struct run control = {.is_healthy = true};
+        if (run_program(sweep, &control) && run_succeeded(&control))
+            (void)learn_from_control(sweep, &control.outcome);
+        run_free(&control);
+    }
+    return compare(sweep, run, difference) == LIKENESS_SAME;
+}
+
+struct details *details_of(struct run *run, struct finding finding) {
+    struct details *details = allocate(1, sizeof *details);
+    details->finding = finding;
+    details->output = run->output;
+    details->errors = run->errors;
+    run->output = run->errors = (struct capture){0};
+    return details;
+}
+
+static void fail(struct attempt *attempt, struct run *run, enum harm harm, struct finding finding) {
+    attempt->progress = ATTEMPT_FAILED;
+    attempt->harm = harm;
+    attempt->details = details_of(run, finding);
+}
+
+static void skip(struct attempt *attempt, const char *reason) {
+    attempt->progress = ATTEMPT_SKIPPED;
+    attempt->reason = reason;
+}
+
+static struct finding stale_answer(const char *summary) {
+    return with_fix(found(DIAGNOSIS_TRUNCATION_HIDDEN, "%s", summary),
+                    "Close a connection on which a request has timed out, and never send another "
+                    "on it: the late reply would be read as that one's answer.");
+}
+
+static struct finding wrong_result(const struct sweep *sweep, const struct run *run) {
+    struct finding finding =
+        found(DIAGNOSIS_TRUNCATION_HIDDEN, "the program exited 0 with another result");
+    if (run->relay.connections > sweep->healthy_connections)
+        return with_fix(finding, "The program tried again. A retry must drop what the first try "
+                                 "wrote, or go on from there, and report itself on stderr alone.");
+    if (run->strike.fault != FAULT_FIN) return finding;
+    return with_fix(finding, "An end of stream inside a reply is an error. Check that the reply "
+                             "has reached the length or the end mark that the protocol gives it.");
+}
+
+static void judge_success(struct sweep *sweep, struct attempt *attempt, struct run *run) {
+    struct text difference = {0};
+    if (gave_healthy_result(sweep, run, &difference))
+        attempt->progress = ATTEMPT_PASSED;
+    else if (run->strike.fault == FAULT_RESET && system_blurs_resets())
+        skip(attempt, "Wine can report a reset as a clean end of stream");
+    else if (run->relay.was_reused)
+        fail(attempt, run, HARM_STALE_ANSWER,
+             stale_answer("the program sent its next request on the connection that had timed out, "
+                          "and exited 0 with another result"));
+    else
+        fail(attempt, run, HARM_WRONG_RESULT, wrong_result(sweep, run));
+    if (attempt->details) text_add(&attempt->details->evidence, text_string(&difference));
+    text_free(&difference);
+}
+
+/* That a program fails in the end does not excuse a wrong answer on the way. */
+static void judge_failure(struct sweep *sweep, struct attempt *attempt, struct run *run) {
+    uv_mutex_lock(&sweep->mutex);
+    bool has_fixed_output = baseline_has_fixed_output(&sweep->baseline);
+    uv_mutex_unlock(&sweep->mutex);
+    attempt->progress = ATTEMPT_PASSED;
+    if (run->relay.was_reused && has_fixed_output &&
+        has_shifted_answer(&run->output.head, &sweep->healthy_output.head))
+        fail(attempt, run, HARM_STALE_ANSWER,
+             stale_answer("the program sent its next request on the connection that had timed out, "
+                          "and printed the late reply as its answer"));
+}
+
+/* Three timeouts in a row are no fault: a TLS library may wait once more as it closes. */
+static void judge_promptness(const struct sweep *sweep, struct attempt *attempt, struct run *run) {
+    enum { LEAST_DELAY_MS = 2000 };
+    const struct proxy_facts *relay = &run->relay;
+    int64_t left_ms = relay->reacted_ms ? relay->reacted_ms : run->evidence.exit.at_ms;
+    int64_t took_ms = left_ms - relay->struck_ms;
+    int64_t allowed_ms = larger(sweep->timeout_ms * 7 / 2, sweep->timeout_ms + LEAST_DELAY_MS);
+    if (run->strike.fault != FAULT_STALL || relay->progress_ms > relay->struck_ms ||
+        took_ms <= allowed_ms + sweep->healthy_quiet_ms)
+        return;
+    fail(attempt, run, HARM_SLOW_TO_LEAVE,
+         found(DIAGNOSIS_DEADLINE_MISSED,
+               "the program left the connection after %" PRId64 " ms, with a timeout of %" PRId64
+               " ms",
+               took_ms, sweep->timeout_ms));
+}
+
+static void judge_hang(struct attempt *attempt, struct run *run) {
+    if (!run->is_endless) {
+        fail(attempt, run, HARM_HANG, diagnose_hang(&run->evidence));
+        return;
+    }
+    fail(attempt, run, HARM_ENDLESS,
+         with_fix(found(DIAGNOSIS_UNDETERMINED,
+                        "the program went on talking to the server, and never came to an end"),
+                  "Bound the retries, and clear the error once one has succeeded."));
+}
+
+/* Another run may have held the server up, or the machine. */
+static void judge_unreached(struct attempt *attempt, const struct run *run, bool is_alone) {
+    if (run_succeeded(run) && attempt->tries > 1)
+        skip(attempt, "the turns vary from run to run, and this point never came");
+    else if (is_alone && attempt->tries > 1)
+        skip(attempt, "the program failed before the fault could strike");
+    else
+        attempt->progress = run_succeeded(run) ? ATTEMPT_PENDING : ATTEMPT_PENDING_ALONE;
+}
+
+static void judge(struct sweep *sweep, struct attempt *attempt, struct run *run, bool is_alone) {
+    struct evidence *evidence = &run->evidence;
+    evidence->want = fault_is_silent(run->strike.fault) ? WANT_TIMEOUT : WANT_FAILURE;
+    evidence->timeout_ms = sweep->timeout_ms;
+    evidence->peer.copy.seen = run->output.size;
+    if (!run->relay.struck_ms || run->relay.upstream_status)
+        judge_unreached(attempt, run, is_alone);
+    else if (evidence->hung && run->relay.waits_for_server && !is_alone)
+        attempt->progress = ATTEMPT_PENDING_ALONE;
+    else if (evidence->hung)
+        judge_hang(attempt, run);
+    else if (system_crash_name(evidence->exit.status, evidence->exit.signal_number))
+        fail(attempt, run, HARM_CRASH, diagnose(evidence));
+    else if (run_succeeded(run))
+        judge_success(sweep, attempt, run);
+    else
+        judge_failure(sweep, attempt, run);
+    if (attempt->progress == ATTEMPT_PASSED) judge_promptness(sweep, attempt, run);
+}
+
+void attempt_try(struct sweep *sweep, struct attempt *attempt, bool is_alone) {
+    struct run run = {.strike = attempt->strike};
+    details_free(attempt->details);
+    attempt->details = NULL;
+    attempt->harm = HARM_NONE;
+    attempt->progress = ATTEMPT_PENDING;
+    attempt->tries++;
+    if (run_program(sweep, &run)) {
+        attempt->elapsed_ms += run.ended_ms - run.evidence.started_ms;
+        attempt->connections = run.relay.connections;
+        judge(sweep, attempt, &run, is_alone);
+        if (attempt->details) account_for(sweep, &run, attempt->details);
+    }
+    run_free(&run);
+}
