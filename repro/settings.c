@@ -173,7 +173,7 @@ static bool check_options_apply(const struct settings *settings) {
                    {"--output", settings->output != NULL, CASES | SWEEP},
                    {"--ca", settings->ca_path != NULL, SERVE},
                    {"--quiet", settings->quiet, SERVE},
-                   {"--upstream", settings->upstream != NULL, SWEEP},
+                   {"--upstream", settings->upstream != NULL, SWEEP | SERVE},
                    {"--result", settings->results.count > 0, SWEEP},
                    {"--points", settings->points > 0, SWEEP},
                    {"--fault", settings->faults.count > 0, SWEEP},

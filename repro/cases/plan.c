@@ -93,7 +93,11 @@ bool plan_need_identity(struct plan *plan) {
                                       "OpenSSL, or OpenSSL cannot make a certificate");
 }
 
-static const struct script *prepare_tls(struct plan *plan, const struct script *script) {
+static const struct script *prepare_for(struct plan *plan, const struct script *script) {
+    if (script && script->relays && !plan->settings->upstream) {
+        (void)complain("a script that relays needs 'serve --upstream HOST:PORT'");
+        return NULL;
+    }
     return !script || !script->uses_tls || plan_need_identity(plan) ? script : NULL;
 }
 
@@ -101,7 +105,7 @@ const struct script *plan_user_script(struct plan *plan, const char *path_or_bui
     struct text source = {0};
     int status = file_read(path_or_builtin, SCRIPT_SIZE_LIMIT, &source);
     if (status == 0 || (!source.size && builtin_peer_source(path_or_builtin, &source)))
-        return prepare_tls(plan, keep_script(plan, path_or_builtin, &source));
+        return prepare_for(plan, keep_script(plan, path_or_builtin, &source));
     text_free(&source);
     (void)complain("cannot read the script %s: %s", path_or_builtin, uv_strerror(status));
     return NULL;

@@ -4,6 +4,7 @@
 
 #include "base/timeline.h"
 #include "peer/tls_wire.h"
+#include "relay/upstream.h"
 #include "script/copy_check.h"
 
 enum ending { ENDING_NONE, ENDING_HALF_CLOSE, ENDING_CLOSE, ENDING_RESET };
@@ -54,6 +55,7 @@ struct peer_setup {
                    */
     int64_t delay_ms;                    /* before the first step */
     const struct tls_identity *identity; /* needed if there is TLS */
+    const struct upstream *upstream;     /* needed if the script relays */
     /* If set, the peer's thread calls this for each moment, soon after it has passed. */
     void (*log)(void *context, const char *what);
     void *context;

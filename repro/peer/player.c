@@ -2,17 +2,12 @@
 #include "peer/player.h"
 
 #include "base/clock.h"
+#include "base/random.h"
 #include "system/system.h"
 
 #include <string.h>
 
 enum { SETTLE_LIMIT_MS = 3000, SETTLE_BLIND_LIMIT_MS = 1000, SETTLE_TABLE_EVERY_MS = 50 };
-
-/* From 0 to `bound` - 1, by a linear congruential generator's high bits. */
-static int64_t random_below(struct peer *peer, int64_t bound) {
-    peer->random = peer->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    return (int64_t)(peer->random >> 33) % bound;
-}
 
 static bool rest(struct peer *peer, int64_t duration_ms) {
     int64_t until_ms = now_ms() + duration_ms;
@@ -25,21 +20,22 @@ static bool rest(struct peer *peer, int64_t duration_ms) {
 }
 
 static bool play_pause(struct peer *peer, int64_t duration_ms) {
-    if (peer->setup.seed) duration_ms = duration_ms / 2 + random_below(peer, duration_ms + 1);
+    if (peer->setup.seed)
+        duration_ms = duration_ms / 2 + random_below(&peer->random, duration_ms + 1);
     return rest(peer, duration_ms);
 }
 
 static bool play_send(struct peer *peer, const struct step *step, bool before_fin) {
-    int64_t splits = peer->setup.seed ? random_below(peer, 4) : 0;
+    int64_t splits = peer->setup.seed ? random_below(&peer->random, 4) : 0;
     for (int64_t done = 0; done < step->amount;) {
         int64_t size = smaller(step->amount - done, PLAYER_CHUNK_SIZE);
         bool split = splits-- > 0 && size > 1;
-        if (split) size = 1 + random_below(peer, size - 1);
+        if (split) size = 1 + random_below(&peer->random, size - 1);
         step_bytes(step, done, peer->facts.sent, peer->chunk, (size_t)size);
         done += size;
         if (!player_transmit(peer, peer->chunk, (size_t)size, before_fin && done == step->amount))
             return false;
-        if (split && !rest(peer, random_below(peer, 3))) return false;
+        if (split && !rest(peer, random_below(&peer->random, 3))) return false;
     }
     return true;
 }
@@ -112,8 +108,11 @@ static bool play_stall(struct peer *peer) {
     if (peer->facts.ending != ENDING_NONE) return true;
     peer->facts.endless = true;
     player_note(peer, "peer fell silent");
-    while (player_may_continue(peer))
+    while (player_may_continue(peer)) {
+        /* A stall outlasts the program, and the upstream may allow only a few connections. */
+        if (peer->facts.other_ending != ENDING_NONE) player_leave_upstream(peer);
         player_wait(peer, false, INT64_MAX);
+    }
     return false;
 }
 
@@ -124,6 +123,7 @@ static bool fin_comes_next(struct cursor ahead) {
 
 static bool play_step(struct peer *peer, const struct step *step, const struct cursor *cursor) {
     if (step->skips_notify && peer->in_tls) peer->facts.skipped_notify = true;
+    if (step_is_for_relay(step)) return play_relay(peer, step);
     switch (step->kind) {
     case STEP_SEND: return play_send(peer, step, fin_comes_next(*cursor));
     case STEP_EXPECT:
@@ -173,6 +173,7 @@ static void play_script(struct peer *peer) {
         peer->keeps_input = cursor.next <= cursor.script->input_steps;
         goes_on = play_step(peer, step, &cursor);
     }
+    player_leave_upstream(peer);
     check_remaining_expects(peer, &cursor);
     peer->keeps_input = false;
 }

@@ -27,6 +27,7 @@ struct peer {
     struct timeline timeline;
     struct text input;      /* received, and kept for an expect */
     struct request request; /* the latest */
+    struct relay *relay;    /* from the first step that needs it */
     uint64_t random;
     int64_t sent_before_run; /* sends in a row share one moment of the timeline */
     int64_t known_read;      /* as of the last settle */
@@ -54,6 +55,9 @@ void player_note(struct peer *peer, const char *what);
 /* The steps that wait for the program to send. Each is false if the script cannot go on. */
 bool play_expect(struct peer *peer, const struct step *step);
 bool play_tls(struct peer *peer, const struct step *step);
+bool play_relay(struct peer *peer, const struct step *step);
+/* Closes the connection to the upstream, if there is one. */
+void player_leave_upstream(struct peer *peer);
 /* The thread's body; `argument` is the peer. */
 void player_run(void *argument);
 

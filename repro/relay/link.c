@@ -125,7 +125,7 @@ static void pass_ending(struct link *link, enum direction direction) {
     }
 }
 
-void link_pump(struct link *link) {
+void link_move_bytes(struct link *link) {
     if (link->status == UV_EAGAIN) link->status = dial_step(&link->dial, &link->server);
     if (link->status == UV_EAGAIN || link->is_over) return;
     if (link->status) {
@@ -142,6 +142,10 @@ void link_pump(struct link *link) {
         moved |= pass_bytes(link, REQUESTS);
         link->has_more_to_do = moved;
     }
+}
+
+void link_pass_endings(struct link *link) {
+    if (link->status || link->is_over) return;
     pass_ending(link, REPLIES);
     pass_ending(link, REQUESTS);
     if (link->flows[REQUESTS].passed_fin && link->flows[REPLIES].passed_fin) link->is_over = true;

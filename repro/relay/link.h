@@ -4,7 +4,6 @@
 #ifndef REPRO_LINK_H
 #define REPRO_LINK_H
 
-#include "peer/peer.h"
 #include "relay/queue.h"
 #include "relay/upstream.h"
 #include "system/sockets.h"
@@ -52,8 +51,9 @@ struct link {
 /* If the upstream cannot be reached, the client gets a reset. */
 void link_open(struct link *link, struct wire *client, const struct upstream *upstream,
                struct gate gate);
-/* Does what can be done without waiting. */
-void link_pump(struct link *link);
+/* These two do what can be done without waiting, and are called one after the other. */
+void link_move_bytes(struct link *link);
+void link_pass_endings(struct link *link);
 /* Appends at most two sockets to wait for, and lowers `timeout_ms` if the link has to act sooner.
  */
 void link_watch(const struct link *link, struct socket_watch *watches, size_t *count,

@@ -14,6 +14,7 @@ enum { CONNECTION_LIMIT = 256, CHECK_EVERY_MS = 25 };
 struct server {
     const struct plan *plan;
     const struct script *first_part;
+    struct upstream upstream;
     int64_t started_ms;
     struct visit *visits[CONNECTION_LIMIT]; /* oldest first */
     size_t count;
@@ -92,6 +93,7 @@ static void begin_visit(struct server *server, struct wire *wire) {
     struct peer_setup setup = {.script = next_part(server),
                                .identity = server->plan->identity,
                                .delay_ms = server->first_part->next ? CONNECTION_GRACE_MS : 0,
+                               .upstream = &server->upstream,
                                .log = log_moment,
                                .context = visit};
     *visit = (struct visit){connection_on(wire), server, ++server->accepted};
@@ -131,12 +133,18 @@ static bool write_authority(const struct plan *plan) {
     return !status || complain("cannot write to %s: %s", path, uv_strerror(status));
 }
 
+static bool find_upstream(struct upstream *upstream, const struct settings *settings) {
+    const char *cause = settings->upstream ? upstream_find(upstream, settings->upstream) : NULL;
+    return !cause || complain("cannot use the upstream %s: %s", settings->upstream, cause);
+}
+
 int serve(const struct plan *plan, const struct script *script) {
     const struct settings *settings = plan->settings;
     struct server server = {.plan = plan, .first_part = script, .started_ms = now_ms()};
     struct wire listener;
     struct interruptions interruptions;
-    if (!write_authority(plan)) return STATUS_WRONG_USE;
+    if (!find_upstream(&server.upstream, settings) || !write_authority(plan))
+        return STATUS_WRONG_USE;
     int status = wire_listen(&listener, (int)settings->port);
     if (status) {
         (void)complain("cannot listen on " WIRE_HOST ":%d: %s", (int)settings->port,

@@ -1,6 +1,7 @@
 #include "script/script.h"
 
 #include "common/files.h"
+#include "script/relay_steps.h"
 #include "script/wants.h"
 
 #include <stdlib.h>
@@ -43,6 +44,10 @@ static const struct {
                 {"close", STEP_CLOSE},
                 {"reset", STEP_RESET},
                 {"stall", STEP_STALL},
+                {"relay", STEP_RELAY},
+                {"latency", STEP_LATENCY},
+                {"rate", STEP_RATE},
+                {"slice", STEP_SLICE},
                 {"repeat", STEP_REPEAT},
                 {"end", STEP_END}};
 
@@ -117,6 +122,7 @@ static bool parse_operands(struct parser *parser, struct step *step) {
     struct words *words = &parser->words;
     if (step->kind == STEP_SEND) return parse_data(parser, step);
     if (step->kind == STEP_EXPECT) return parse_expect(parser, step);
+    if (step_is_for_relay(step)) return relay_step_parse(words, step);
     if (step->kind == STEP_TLS) return parse_tls(words, step);
     if (step->kind == STEP_PAUSE) return words_duration(words, &step->amount);
     if (step->kind == STEP_HALF_CLOSE || step->kind == STEP_CLOSE)
@@ -170,6 +176,8 @@ static bool close_repeat(struct parser *parser) {
         parser->script->input_steps = parser->script->step_count;
     if (parser->script->steps[repeat->step].amount) return true;
     mark_last(parser, WANT_TIMEOUT);
+    for (size_t index = repeat->step; index < parser->script->step_count; index++)
+        if (step_relays(&parser->script->steps[index])) return true;
     return parser->script->byte_count > repeat->bytes_before ||
            words_fail(&parser->words, "'repeat forever' must send something; for silence, 'stall'");
 }
@@ -181,10 +189,12 @@ static bool place_step(struct parser *parser, const struct step *step, const cha
     if (parser->last_line)
         return words_fail(words, "'%s' is never reached: the script ends on line %d", name,
                           parser->last_line);
-    if ((kind == STEP_SEND || kind == STEP_ECHO || kind == STEP_TLS) && parser->half_close_line)
+    if ((kind == STEP_SEND || kind == STEP_ECHO || kind == STEP_TLS || step_relays(step)) &&
+        parser->half_close_line)
         return words_fail(words, "cannot send after the half-close on line %d",
                           parser->half_close_line);
-    if (step_is_expect(step) || kind == STEP_ECHO || kind == STEP_TLS)
+    parser->first->relays |= step_relays(step);
+    if (step_is_expect(step) || kind == STEP_ECHO || kind == STEP_TLS || step_relays(step))
         parser->script->input_steps = parser->script->step_count;
     if ((kind == STEP_ECHO || kind == STEP_EXPECT_REQUEST) && !parser->want_lines.output)
         parser->first->wanted_output = OUTPUT_ANY;
@@ -223,8 +233,10 @@ static bool finish_part(struct parser *parser) {
     }
     if (!script->step_count)
         return words_fail(words, "'next-connection' needs steps before and after it");
+    struct step *last = &script->steps[script->step_count - 1];
+    last->is_last = last->kind == STEP_RELAY;
     if (!parser->last_line && !parser->half_close_line) add_step(script, STEP_CLOSE, words->line);
-    return true;
+    return relay_steps_check(words, script);
 }
 
 static bool begin_next_part(struct parser *parser) {
@@ -256,7 +268,8 @@ static bool parse_line(struct parser *parser) {
     return words_fail(
         words,
         "unknown step '%s': use send, expect, echo, tls, pause, settle, stop-reading, "
-        "start-reading, half-close, close, reset, stall, repeat, end, next-connection or want",
+        "start-reading, half-close, close, reset, stall, relay, latency, rate, slice, repeat, end, "
+        "next-connection or want",
         name);
 }
 

@@ -34,7 +34,14 @@ enum step_kind {
     STEP_CLOSE,
     STEP_RESET,
     STEP_STALL,
-    STEP_REPEAT, /* `amount` times; 0 is forever */
+    STEP_RELAY, /* until the upstream's stream ends */
+    STEP_RELAY_BYTES,
+    STEP_RELAY_TURN,
+    STEP_RELAY_REQUEST,
+    STEP_LATENCY, /* `amount` milliseconds, with `second_ms` of jitter */
+    STEP_RATE,    /* `amount` bytes a second */
+    STEP_SLICE,   /* `amount` bytes every `second_ms` */
+    STEP_REPEAT,  /* `amount` times; 0 is forever */
     STEP_END
 };
 
@@ -45,6 +52,9 @@ struct step {
     struct text text;
     int64_t within_ms; /* for an expect; 0: no limit */
     bool skips_notify; /* for a half-close or close under TLS */
+    int64_t second_ms;
+    bool is_upstream; /* it counts or slows the program's bytes, not the upstream's */
+    bool is_last;     /* a `relay` that passes on the upstream's ending */
 };
 
 enum want { WANT_SUCCESS, WANT_FAILURE, WANT_TIMEOUT };
@@ -66,6 +76,7 @@ struct script {
     size_t input_steps;     /* past this many steps, none will look at what the other side sent */
     enum want implied_want; /* by the ending of this part */
     bool uses_tls;          /* set in the first part, if any part has a `tls` step */
+    bool relays;            /* likewise for a `relay` step */
     struct script *next;    /* the part after `next-connection`, or NULL */
 
     enum want want;
@@ -95,6 +106,14 @@ void script_free(struct script *script);
 static inline bool step_is_expect(const struct step *step) {
     return step->kind == STEP_EXPECT || step->kind == STEP_EXPECT_EOF ||
            step->kind == STEP_EXPECT_REQUEST;
+}
+
+static inline bool step_relays(const struct step *step) {
+    return step->kind >= STEP_RELAY && step->kind <= STEP_RELAY_REQUEST;
+}
+
+static inline bool step_is_for_relay(const struct step *step) {
+    return step->kind >= STEP_RELAY && step->kind <= STEP_SLICE;
 }
 
 #endif

@@ -41,7 +41,8 @@ static void pump_all(struct proxy *proxy) {
     proxy->striker.facts.waits_for_server = false;
     for (size_t index = 0; index < proxy->count; index++) {
         struct relayed *relayed = proxy->items[index];
-        link_pump(&relayed->link);
+        link_move_bytes(&relayed->link);
+        link_pass_endings(&relayed->link);
         striker_review(&proxy->striker, relayed);
         if (relayed->link.is_over && relayed != proxy->striker.victim)
             close_relayed(relayed);

@@ -26,7 +26,7 @@ struct striker {
 
 /* Opens the link of a connection whose `client` has been accepted. */
 void striker_admit(struct striker *striker, struct relayed *relayed);
-/* To be called after each pump of a link. */
+/* To be called each time that a link has done what it can. */
 void striker_review(struct striker *striker, struct relayed *relayed);
 /* Whether it has to act soon, though no socket becomes ready. */
 bool striker_is_busy(const struct striker *striker);
