@@ -1,0 +1,6 @@
+import shutil
+import sys
+import urllib.request
+
+with urllib.request.urlopen(sys.argv[1], timeout=float(sys.argv[2])) as reply:
+    shutil.copyfileobj(reply, sys.stdout.buffer)
