@@ -15,11 +15,7 @@ static int echo(rouse_stream *stream, void *context) {
     if (status) return status;
     status = rouse_scope_close(handshake, rouse_tls_server(&stream, stream, context));
 
-    if (!status) status = rouse_copy(stream, stream, NULL);
-    if (!status) return rouse_finish(stream);
-    rouse_abort(stream);
-    rouse_close(stream);
-    return status;
+    return status ? status : rouse_copy(stream, stream, NULL); /* the server ends the TLS stream */
 }
 
 static void report(int status, void *context) {

@@ -23,6 +23,15 @@ claim(sources core/sync/races.c)
 rouse_add_suite(races SOURCES ${sources})
 set_tests_properties(races PROPERTIES LABELS soak)
 
+claim(sources core/threads/handle_programs.c)
+if(ROUSE_WITH_OPENSSL)
+  list(APPEND sources support/tls_fixtures.c)
+endif()
+rouse_add_suite(lifetimes SOURCES ${sources} LIBRARIES $<TARGET_NAME_IF_EXISTS:rouse_openssl>)
+set_tests_properties(lifetimes PROPERTIES LABELS soak)
+target_compile_definitions(rouse_test_lifetimes PRIVATE
+                           QUICK_PROGRAMS=$<IF:$<BOOL:${CMAKE_CROSSCOMPILING}>,50,300>)
+
 claim(sources core/run/guest.c)
 if(ROUSE_WITH_LIBUV)
   rouse_add_suite(guest SOURCES ${sources} ENVIRONMENT ROUSE_BACKEND=libuv ROUSE_TEST_THREADS=1,2)

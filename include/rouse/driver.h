@@ -31,8 +31,10 @@ typedef struct {
      * down. */
     int (*shutdown)(void *state);
     /** Ends the connection and frees `state`, without waiting. With `reset` the peer must not see
-     * an orderly end. It is called once, after rouse_abort or rouse_close, as soon as no other
-     * function of the driver is in progress. */
+     * an orderly end. It is called once, after rouse_abort or rouse_close of the stream or its
+     * transport, as soon as no other function of the driver is in progress. It may be called
+     * outside a task. If the connection cannot end whole, it may call rouse_abort on the transport.
+     */
     void (*close)(void *state, bool reset);
 } rouse_stream_driver;
 
@@ -47,7 +49,10 @@ ROUSE_API ROUSE_MUST_USE int rouse_stream_create_sized(rouse_stream **stream,
  *
  * `transport` is the stream that the driver reads and writes, or NULL. It is taken over: the new
  * stream has its addresses, changes thread with it, and after the driver's `close` closes or resets
- * it. After a failure `transport` is closed, but none of the driver's functions has been called,
+ * it. A close or abort of `transport` ends the new stream too, which still needs its own close. A
+ * stream can be the transport of only one other: a second gives ROUSE_EMISUSE.
+ *
+ * After a failure `transport` is closed, but none of the driver's functions has been called,
  * and `state` is still the caller's. */
 ROUSE_MUST_USE static inline int rouse_stream_create(rouse_stream **stream,
                                                      const rouse_stream_driver *driver, void *state,

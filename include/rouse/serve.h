@@ -13,8 +13,10 @@ ROUSE_BEGIN_DECLS
 /** Serves one connection, in a task of its own.
  *
  * When it returns, the stream is ended for it: by rouse_finish after 0, and by a reset after any
- * other status, ROUSE_EOF included. It may close the stream sooner, itself or by closing a stream
- * that has taken it over, as one of TLS does. It must not keep the stream past its return. */
+ * other status, ROUSE_EOF included. If it has wrapped the stream, as rouse_tls_server does, it is
+ * the outermost wrapper that is ended in this way, and all are freed. The handler may close any of
+ * them sooner. No call on them may start after its return, but calls that other tasks have parked
+ * on them wake as after rouse_close. */
 typedef int (*rouse_serve_fn)(rouse_stream *stream, void *arg);
 
 /** How to serve. Zero means the default. The struct grows only at its end. */

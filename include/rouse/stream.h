@@ -9,7 +9,13 @@
  * rouse_close resets.
  *
  * A stream belongs to the thread that made it until rouse_stream_hand_over. On another thread its
- * calls give ROUSE_EMISUSE, and rouse_close and rouse_abort are passed to its own.
+ * calls give ROUSE_EMISUSE. But rouse_close and rouse_abort work from any thread, in a run or
+ * outside one, and are passed to the stream's own.
+ *
+ * A stream that wraps another, as TLS does, has taken that transport over. The two change thread
+ * together, and end together: a close or abort of either ends the wrapper first and then the
+ * transport. Only the close of the outermost wrapper frees them, so that one is always needed, and
+ * the transport may be named in a call until then.
  */
 #ifndef ROUSE_STREAM_H
 #define ROUSE_STREAM_H

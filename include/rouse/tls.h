@@ -108,7 +108,8 @@ ROUSE_API ROUSE_MUST_USE int rouse_tls_client(rouse_stream **stream, rouse_strea
 
 /** Shakes hands as a server over `transport`, which it takes over and on any failure closes.
  *
- * Call it in the connection's own task and under a deadline, since a client may stall. */
+ * Call it in the connection's own task and under a deadline, since a client may stall. If another
+ * task closes or aborts `transport` meanwhile, it gives ROUSE_ECLOSED, as rouse_tls_client does. */
 ROUSE_API ROUSE_MUST_USE int rouse_tls_server(rouse_stream **stream, rouse_stream *transport,
                                               rouse_tls_context *context);
 
