@@ -240,6 +240,7 @@ static int wait_for_arms(selection *self) {
     size_t count = self->count;
     arm_slot *slots = count <= STACK_SLOTS ? stack_slots : calloc(count, sizeof *slots);
     if (!slots) return rouse_fail(ROUSE_ENOMEM, "rouse_select: out of memory");
+    int status = 0;
     for (size_t i = 0; i < count; i++) {
         const rouse_arm *arm = &self->arms[i];
         slots[i].owner = self;
@@ -249,10 +250,14 @@ static int wait_for_arms(selection *self) {
                                        .item = arm->item};
         if (slots[i].entry.exchange) rouse_exchange_hold(slots[i].entry.exchange);
         const rouse_arm_keeper *keeper = arm->kind == ARM_WAIT ? arm->item : NULL;
-        slots[i].keeper = keeper && !keeper->hold(arm->object) ? keeper : NULL;
+        int refusal = keeper ? keeper->hold(arm->object) : 0;
+        slots[i].keeper = refusal ? NULL : keeper;
+        if (!refusal) continue;
+        self->chosen = self->returned = i;
+        status = refusal;
     }
     self->slots = slots;
-    int status = wait_in_rounds(self);
+    if (!status) status = wait_in_rounds(self);
     self->slots = NULL;
     for (size_t i = 0; i < count; i++) {
         if (slots[i].entry.exchange) rouse_exchange_release(slots[i].entry.exchange);

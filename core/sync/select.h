@@ -5,7 +5,8 @@
 #include "rouse/select.h"
 
 /* A wait arm starts in a later turn than its select, and may start again, so the select keeps its
-   object from being freed meanwhile. If `hold` fails, the wait has to fail in the same way. */
+   object from being freed meanwhile. If `hold` fails, nothing would keep the object, so the
+   arm is not run but chosen at once, with that failure. */
 typedef struct {
     int (*hold)(void *object);
     void (*release)(void *object);

@@ -13,6 +13,7 @@ typedef struct {
     bool shields; /* its read cannot be cancelled */
     void (*on_close)(void *arg);
     void *arg;
+    atomic_bool is_closed;
 } layer;
 
 static int layer_read(void *state, void *buffer, size_t capacity, size_t *count) {
@@ -30,6 +31,7 @@ static void layer_close(void *state, bool reset) {
     layer *self = state;
     if (self->log) self->log[strlen(self->log)] = (char)(self->letter + (reset ? 'A' - 'a' : 0));
     if (self->on_close) self->on_close(self->arg);
+    self->is_closed = true;
 }
 
 static const rouse_stream_driver layer_driver = {
@@ -204,6 +206,40 @@ STREAM_CASE(an_abort_from_any_thread_wakes_the_read) {
     EXPECT_CUT_OFF(pair, test_read_status(pair->client));
 }
 
+static int select_on(void *stream) {
+    size_t chosen;
+    EXPECT_STATUS(rouse_select((rouse_arm[]){rouse_arm_readable(stream)}, 1, &chosen),
+                  ROUSE_EMISUSE);
+    EXPECT_EQ(chosen, 0);
+    return 0;
+}
+
+static int hand_over_and_close(void *stream) {
+    EXPECT_STATUS(rouse_stream_hand_over(stream), ROUSE_EMISUSE);
+    rouse_close(stream);
+    return 0;
+}
+
+static int select_then_close(void *stream) {
+    rouse_scope *scope = test_scope();
+    REQUIRE_OK(rouse_spawn(scope, select_on, stream));
+    return rouse_scope_close(scope, rouse_spawn(scope, hand_over_and_close, stream));
+}
+
+static int trespass_with_a_select(void *arg) {
+    (void)arg;
+    test_pair pair = test_tcp_pair();
+    rouse_scope *scope = test_scope();
+    test_spawn_away(scope, select_then_close, pair.server);
+    EXPECT_OK(rouse_scope_close(scope, 0));
+    rouse_close(pair.client);
+    return 0;
+}
+
+PLAIN_CASE(a_select_on_the_wrong_thread_fails_before_the_stream_can_be_freed) {
+    EXPECT_OK(test_run_on(2, trespass_with_a_select, NULL));
+}
+
 /* A close that is still in the mail. */
 
 static int end_the_run_with_a_close_in_the_mail(void *arg) {
@@ -321,6 +357,7 @@ static int serve_one(served *self) {
     size_t total = 0;
     int status = test_drain(client, &total);
     if (status == ROUSE_EOF) EXPECT_EQ(total, 5);
+    EXPECT(self->outer.is_closed && self->inner.is_closed);
     rouse_close(client);
     rouse_token_destroy(self->stop);
     return status;
