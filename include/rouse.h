@@ -21,6 +21,7 @@
 #include "rouse/guest.h"
 #include "rouse/hedge.h"
 #include "rouse/mutex.h"
+#include "rouse/native.h"
 #include "rouse/pair.h"
 #include "rouse/placement.h"
 #include "rouse/policy.h"
@@ -46,5 +47,6 @@
 #include "rouse/token.h"
 #include "rouse/udp.h"
 #include "rouse/version.h"
+#include "rouse/write.h"
 
 #endif

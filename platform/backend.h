@@ -8,17 +8,22 @@
 
 #include "platform/list.h"
 #include "platform/socket.h"
+#include "rouse/write.h"
 
 typedef enum {
-    IO_RECEIVE,   /* at least one byte of a stream, or ROUSE_EOF; a cancel consumes nothing */
-    IO_SEND,      /* at least one byte; after a cancel, how much left is unknown */
-    IO_SEND_SOME, /* at least one byte; a cancelled one sent nothing */
-    IO_ACCEPT,    /* one connection, skipping errors that concern a single client */
+    IO_RECEIVE,    /* at least one byte of a stream, or ROUSE_EOF; a cancel consumes nothing */
+    IO_SEND,       /* at least one byte; after a cancel, how much left is unknown */
+    IO_SEND_SOME,  /* at least one byte; a cancelled one sent nothing */
+    IO_SEND_PARTS, /* as IO_SEND_SOME, from `size` parts, of which the first is not empty */
+    IO_SEND_FILE,  /* as IO_SEND, from `place`. ROUSE_ENOTSUP: it sent nothing, so read and send. */
+    IO_ACCEPT,     /* one connection, skipping errors that concern a single client */
     IO_CONNECT,
     IO_COLLECT,      /* POSIX: calls `collect` each time the descriptor is readable; see watch.h */
     IO_RECEIVE_FROM, /* one datagram; one that was cut gives a full buffer and ROUSE_ETRUNCATED */
     IO_SEND_TO       /* one datagram, to the connected peer if `address` is NULL */
 } io_kind;
+
+enum { IO_MOST_PARTS = 64 };
 
 /* Laid out to fit 80 bytes on POSIX: gcc clears a larger one with a slow string instruction. */
 typedef struct io_operation {
@@ -29,6 +34,8 @@ typedef struct io_operation {
         void *into;          /* a receive's buffer */
         const void *from;    /* a send's */
         os_socket *accepted; /* an accept's result, not attached */
+        const rouse_part *parts;
+        const struct os_file_place *place;
         struct io_watch *watches;
         int (*collect)(struct io_operation *operation);
     };

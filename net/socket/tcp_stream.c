@@ -10,7 +10,7 @@ static rouse_tcp_stream *tcp_of(rouse_stream *stream) {
 }
 
 static int fail(const rouse_tcp_stream *tcp, const char *call, int error) {
-    if (error == ROUSE_ECANCELED || error == ROUSE_EAGAIN) return error;
+    if (error == ROUSE_ECANCELED || error == ROUSE_EAGAIN || error == ROUSE_ENOTSUP) return error;
     char address[ROUSE_ADDRESS_TEXT_SIZE];
     return rouse_fail_os(error, "%s: connection %s %s", call, tcp->accepted ? "from" : "to",
                          rouse_address_describe(&tcp->peer, address));
@@ -37,6 +37,23 @@ static int tcp_write(rouse_stream *stream, const void *data, size_t size, size_t
 static int tcp_write_some(rouse_stream *stream, const void *data, size_t size, size_t *count) {
     io_operation send = {.kind = IO_SEND_SOME, .from = data, .size = size};
     return transfer(stream, &send, "rouse_write_some", count);
+}
+
+static int tcp_write_parts(rouse_stream *stream, const rouse_part *parts, size_t part_count,
+                           size_t *count) {
+    io_operation send = {.kind = IO_SEND_PARTS, .parts = parts, .size = part_count};
+    return transfer(stream, &send, "rouse_write_parts", count);
+}
+
+static int tcp_write_file(rouse_stream *stream, const struct os_file_place *place, size_t size,
+                          size_t *count) {
+    io_operation send = {.kind = IO_SEND_FILE, .place = place, .size = size};
+    return transfer(stream, &send, "rouse_write_file", count);
+}
+
+static const os_socket *tcp_native_handle(rouse_stream *stream, bool writing) {
+    (void)writing;
+    return &tcp_of(stream)->endpoint.socket;
 }
 
 static int tcp_try_write(rouse_stream *stream, const void *data, size_t size, size_t *count) {
@@ -77,6 +94,9 @@ rouse_stream *rouse_tcp_stream_init(rouse_tcp_stream *tcp, const os_address *pee
         .write_some = tcp_write_some,
         .write = tcp_write,
         .try_write = tcp_try_write,
+        .write_parts = tcp_write_parts,
+        .write_file = tcp_write_file,
+        .native_handle = tcp_native_handle,
         .shutdown = tcp_shutdown,
         .find_loss = tcp_find_loss,
         .interrupt = tcp_interrupt,

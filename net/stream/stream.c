@@ -7,13 +7,13 @@
 #include "rouse/race.h"
 
 typedef struct {
-    enum { READ, WRITE, WRITE_SOME, SHUTDOWN, SET_UP } action;
+    enum { READ, WRITE, WRITE_SOME, SHUTDOWN, RUN } action;
     const char *name;
     void *into;
     const void *from;
     size_t size;
     size_t *count;
-    rouse_task_fn set_up; /* it gets `into` */
+    rouse_task_fn run; /* it gets `into` */
 } stream_call;
 
 int rouse_stream_refuse(const char *call, int status) {
@@ -24,7 +24,7 @@ static inline int call_kind(rouse_stream *stream, const stream_call *call) {
     const rouse_stream_kind *kind = stream->kind;
     if (call->action == READ) return kind->read(stream, call->into, call->size, call->count);
     if (call->action == SHUTDOWN) return kind->shutdown(stream);
-    if (call->action == SET_UP) return call->set_up(call->into);
+    if (call->action == RUN) return call->run(call->into);
     rouse_stream_writer write =
         call->action == WRITE && kind->write ? kind->write : kind->write_some;
     return write(stream, call->from, call->size, call->count);
@@ -96,7 +96,7 @@ int rouse_stream_set_up(rouse_stream *stream, const char *call, rouse_task_fn se
     int status = rouse_stream_enter_reader(stream, call);
     if (status) return status;
     stream->writer.busy = true;
-    status = perform(stream, &stream->reader, &(stream_call){SET_UP, call, arg, .set_up = set_up});
+    status = perform(stream, &stream->reader, &(stream_call){RUN, call, arg, .run = set_up});
     stream->writer.busy = stream->reader.busy = false;
     rouse_handle_leave(&stream->handle);
     return status;
@@ -158,7 +158,7 @@ static inline int write_all(rouse_stream *stream, stream_call *call) {
 static inline int write_checked(rouse_stream *stream, stream_call *call) {
     if (!stream) return rouse_fail_null(call->name, "stream");
     if (!call->from && call->size) return rouse_fail_null(call->name, "data");
-    bool whole = call->action == WRITE;
+    bool whole = call->action != WRITE_SOME;
     if (!stream->kind->write_some && !(whole && stream->kind->write))
         return rouse_fail(ROUSE_ENOTSUP, "%s: not on this kind of stream", call->name);
     int status = rouse_handle_enter(&stream->handle, call->name);
@@ -187,6 +187,19 @@ int rouse_write_some(rouse_stream *stream, const void *data, size_t size, size_t
     if (!count) return rouse_fail_null(call.name, "count");
     *count = 0;
     return write_checked(stream, &call);
+}
+
+int rouse_stream_write_by(rouse_stream *stream, const char *call, bool is_empty, rouse_task_fn send,
+                          void *arg) {
+    /* The rules ask of a size only whether it is 0, and `send` has written all when it returns. */
+    size_t size = is_empty ? 0 : 1;
+    return write_checked(stream, &(stream_call){RUN, call, arg, arg, size, &size, send});
+}
+
+int rouse_stream_send(rouse_stream *stream, const char *call, const void *data, size_t size) {
+    size_t count = 0;
+    return write_all(stream,
+                     &(stream_call){WRITE, call, .from = data, .size = size, .count = &count});
 }
 
 int rouse_stream_try_write(rouse_stream *stream, const void *data, size_t size, size_t *count) {

@@ -21,6 +21,13 @@ typedef struct {
     rouse_stream_writer write;
     /* Optional: as write_some, but ROUSE_EAGAIN in place of a wait. It may be outside a task. */
     rouse_stream_writer try_write;
+    /* Optional, each: as `write`, for IO_SEND_PARTS and IO_SEND_FILE of platform/backend.h. */
+    int (*write_parts)(rouse_stream *stream, const rouse_part *parts, size_t part_count,
+                       size_t *count);
+    int (*write_file)(rouse_stream *stream, const struct os_file_place *place, size_t size,
+                      size_t *count);
+    /* Optional, and not for a wrapper: the handle that it reads or writes, or NULL. */
+    const os_socket *(*native_handle)(rouse_stream *stream, bool writing);
     int (*shutdown)(rouse_stream *stream);
     bool shutdown_can_wait;
     /* Optional: the platform error that has ended the connection, or 0. It takes no data and never
@@ -113,6 +120,13 @@ int rouse_stream_leave_reader(rouse_stream *stream, int status);
 /* One read from the kind, past the lookahead, by the stream's reader. */
 int rouse_stream_receive(rouse_stream *stream, const char *call, void *buffer, size_t capacity,
                          size_t *count);
+
+/* Runs `send(arg)` as one whole write, under all the rules of rouse_write. */
+int rouse_stream_write_by(rouse_stream *stream, const char *call, bool is_empty, rouse_task_fn send,
+                          void *arg);
+
+/* For such a function: writes all `size` bytes, of which there is at least one, to the kind. */
+int rouse_stream_send(rouse_stream *stream, const char *call, const void *data, size_t size);
 
 /* A fast peer can take or give a huge amount without one wait, so each part of a call counts as a
    call of its own: other tasks get their turn, and a cancel or a close is noticed. */

@@ -35,6 +35,16 @@ static int send_some(io_operation *operation) {
                                  chunk_size(operation), NATIVE_SEND_FLAGS));
 }
 
+static int send_parts(io_operation *operation) {
+    if (operation->socket->lost) return operation->socket->lost;
+    return moved(operation, rouse_native_send_parts(operation));
+}
+
+static int send_file(io_operation *operation) {
+    if (operation->socket->lost) return operation->socket->lost;
+    return rouse_native_send_file(operation, (size_t)chunk_size(operation));
+}
+
 static int receive_from(io_operation *operation) {
     native_address sender = {0};
     int error = rouse_native_receive_from(rouse_socket_handle(operation->socket), operation->into,
@@ -86,6 +96,8 @@ static int call(io_operation *operation) {
     case IO_RECEIVE: return receive(operation);
     case IO_SEND:
     case IO_SEND_SOME: return send_some(operation);
+    case IO_SEND_PARTS: return send_parts(operation);
+    case IO_SEND_FILE: return send_file(operation);
     case IO_ACCEPT: return accept_one(operation);
     case IO_CONNECT: return finish_connect(operation);
     case IO_COLLECT: return operation->collect(operation);

@@ -34,6 +34,14 @@ int rouse_socket_note(os_socket *socket, int error);
 /* Starts a non-blocking connect. False if it is under way: attempt it once writable. */
 bool rouse_socket_start_connect(io_operation *operation);
 
+/* Each OS has these two in its send.c. */
+
+/* Makes the call of an IO_SEND_PARTS, and answers as send does. */
+ptrdiff_t rouse_native_send_parts(const io_operation *operation);
+
+/* Makes the call of an IO_SEND_FILE for at most `size` bytes, and gives its error. */
+int rouse_native_send_file(io_operation *operation, size_t size);
+
 /* Each OS has these in its socket_options.c. */
 
 /* Makes a socket non-blocking, and keeps it from child processes. */

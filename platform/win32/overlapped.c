@@ -2,6 +2,7 @@
  * calls CancelIoEx on that one OVERLAPPED and the task stays parked until its packet has come. */
 #include <string.h>
 
+#include "platform/file.h"
 #include "platform/win32/afd.h"
 #include "platform/win32/iocp.h"
 
@@ -43,6 +44,29 @@ static int call_poll(io_operation *operation, OVERLAPPED *overlapped) {
                           &request_of(operation)->poll, overlapped);
 }
 
+/* The editions for workstations run two TransmitFile calls at a time and queue the others, so two
+   peers that do not read would hold up every other file. */
+static bool is_server_edition(void) {
+    OSVERSIONINFOEXW edition = {.dwOSVersionInfoSize = sizeof edition,
+                                .wProductType = VER_NT_WORKSTATION};
+    return VerifyVersionInfoW(&edition, VER_PRODUCT_TYPE,
+                              VerSetConditionMask(0, VER_PRODUCT_TYPE, VER_GREATER));
+}
+
+static int call_transmit(io_operation *operation, OVERLAPPED *overlapped) {
+    native_socket handle = rouse_socket_handle(operation->socket);
+    LPFN_TRANSMITFILE transmit_file;
+    if (operation->socket->lost) return operation->socket->lost;
+    if (!is_server_edition() ||
+        find_extension(handle, (GUID)WSAID_TRANSMITFILE, &transmit_file, sizeof transmit_file))
+        return ROUSE_ENOTSUP;
+    overlapped->Offset = (DWORD)operation->place->offset;
+    overlapped->OffsetHigh = (DWORD)(operation->place->offset >> 32);
+    size_t size = operation->size < SOCKET_CHUNK_SIZE ? operation->size : SOCKET_CHUNK_SIZE;
+    return native_result(!transmit_file(handle, (HANDLE)operation->place->handle, (DWORD)size, 0,
+                                        overlapped, NULL, 0));
+}
+
 static int call_accept(io_operation *operation, OVERLAPPED *overlapped) {
     native_socket listener = rouse_socket_handle(operation->socket);
     LPFN_ACCEPTEX accept_ex;
@@ -71,6 +95,7 @@ static int call_connect(io_operation *operation, OVERLAPPED *overlapped) {
 static int call(io_operation *operation, OVERLAPPED *overlapped) {
     switch (operation->kind) {
     case IO_SEND: return call_send(operation, overlapped);
+    case IO_SEND_FILE: return call_transmit(operation, overlapped);
     case IO_ACCEPT: return call_accept(operation, overlapped);
     case IO_CONNECT: return call_connect(operation, overlapped);
     default: return call_poll(operation, overlapped);
@@ -128,6 +153,11 @@ static bool conclude(io_operation *operation, int error) {
         operation->error = conclude_accept(operation, error);
         return !rouse_native_concerns_one_client(operation->error);
     case IO_CONNECT: operation->error = conclude_connect(operation, error); return true;
+    case IO_SEND_FILE:
+        /* If the file has shrunk, the read that takes over finds its end and says so. */
+        if (error == ERROR_HANDLE_EOF || (!error && !operation->transferred)) error = ROUSE_ENOTSUP;
+        operation->error = rouse_socket_note(operation->socket, error);
+        return true;
     default:
         operation->error = rouse_socket_note(operation->socket, error);
         return error || operation->kind == IO_SEND;
@@ -153,7 +183,8 @@ bool rouse_iocp_start(iocp_backend *backend, io_operation *operation) {
     request_of(operation)->cancelled = false;
     request->completed = on_packet;
     for (;;) {
-        if (sends && rouse_socket_attempt(operation)) return true;
+        if (sends && operation->kind != IO_SEND_FILE && rouse_socket_attempt(operation))
+            return true;
         if (operation->kind == IO_ACCEPT) operation->accepted->handle = INVALID_SOCKET;
         int error = rouse_iocp_prepare(backend, operation->socket, &attached->route, request);
         if (!error) error = call(operation, &request->overlapped);

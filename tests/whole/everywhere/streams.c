@@ -1,6 +1,7 @@
 /* The calls that every kind of stream has. */
 #include "trial.h"
 
+#include "pattern_file.h"
 #include "system.h"
 
 enum { PIECE_SIZE = 16 * 1024, STILL_READING = 1 };
@@ -112,6 +113,31 @@ static int call_write_some(trial *self) {
     return write_until_drained(self, false);
 }
 
+static int call_write_parts(trial *self) {
+    int status;
+    do {
+        char piece[PIECE_SIZE];
+        test_fill_pattern(piece, sizeof piece, self->progress);
+        const rouse_part parts[] = {{piece, 100}, {piece + 100, sizeof piece - 100}};
+        status = rouse_write_parts(self->pair.client, parts, COUNT_OF(parts));
+        if (!status) self->progress += sizeof piece;
+    } while (!status && !self->completed && self->pair.client);
+    return status;
+}
+
+static int call_write_file(trial *self) {
+    int file = test_pattern_file(0), status;
+    do {
+        char piece[PIECE_SIZE];
+        test_fill_pattern(piece, sizeof piece, self->progress);
+        test_file_write_at(file, self->progress, piece, sizeof piece);
+        status = rouse_write_file(self->pair.client, file, self->progress, sizeof piece);
+        if (!status) self->progress += sizeof piece;
+    } while (!status && !self->completed && self->pair.client);
+    test_file_close(file);
+    return status;
+}
+
 static void peer_gets_all_or_a_cut(trial *self, bool may_break) {
     if (!self->completed) start_draining(self);
     int resumed = is_usable(self) ? write_piece(self, true) : ROUSE_ECLOSED;
@@ -186,6 +212,8 @@ static const row rows[] = {
     ROW(rouse_select, "of a stream", select_readable, connect_pair, READS),
     ROW(rouse_write, "", call_write, WRITES, .verify = whole_or_broken),
     ROW(rouse_write_some, "", call_write_some, WRITES, .verify = never_broken),
+    ROW(rouse_write_parts, "", call_write_parts, WRITES, .verify = whole_or_broken),
+    ROW(rouse_write_file, "", call_write_file, WRITES, .verify = whole_or_broken),
     ROW(rouse_finish, "", call_finish, connect_pair, end_from_peer, peer_sees_an_end,
         trial_abort_stream),
     ROW(rouse_copy, "", call_copy, connect_two_pairs, end_from_peer, copied_if_succeeded,

@@ -9,6 +9,7 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -33,11 +34,14 @@
     CALL(munmap, 0, 0, NULL)                                                                       \
     CALL(pipe, FAILS, EMFILE, NULL)                                                                \
     CALL(poll, FAILS | STOPS, ENOMEM, NULL)                                                        \
+    CALL(pread64, FAILS | STOPS | CUTS, ENOMEM, NULL)                                              \
     CALL(pthread_create, FAILS, EAGAIN, NULL)                                                      \
     CALL(read, STOPS, 0, NULL)                                                                     \
     CALL(recv, FAILS | STOPS | CUTS, ENOMEM, NULL)                                                 \
     CALL(recvmsg, FAILS | STOPS, ENOMEM, NULL)                                                     \
     CALL(send, FAILS | STOPS | CUTS, ENOBUFS, NULL)                                                \
+    CALL(sendfile64, FAILS | STOPS | CUTS, ENOMEM, NULL)                                           \
+    CALL(sendmsg, FAILS | STOPS | CUTS, ENOBUFS, NULL)                                             \
     CALL(sendto, FAILS | STOPS, ENOBUFS, NULL)                                                     \
     CALL(setsockopt, FAILS, ENOMEM, NULL)                                                          \
     CALL(shutdown, FAILS, ENOBUFS, NULL)                                                           \
@@ -181,6 +185,22 @@ ssize_t __wrap_recv(int handle, void *buffer, size_t capacity, int flags) {
 ssize_t __wrap_send(int handle, const void *data, size_t size, int flags) {
     if (REFUSED(send)) return -1;
     return __real_send(handle, data, size && gets(&send_call, CUTS) ? 1 : size, flags);
+}
+
+ssize_t __wrap_sendmsg(int handle, const struct msghdr *message, int flags) {
+    if (REFUSED(sendmsg)) return -1;
+    if (gets(&sendmsg_call, CUTS)) return __real_send(handle, message->msg_iov->iov_base, 1, flags);
+    return __real_sendmsg(handle, message, flags);
+}
+
+ssize_t __wrap_sendfile64(int handle, int file, off64_t *offset, size_t size) {
+    if (REFUSED(sendfile64)) return -1;
+    return __real_sendfile64(handle, file, offset, gets(&sendfile64_call, CUTS) ? 1 : size);
+}
+
+ssize_t __wrap_pread64(int file, void *buffer, size_t size, off64_t offset) {
+    if (REFUSED(pread64)) return -1;
+    return __real_pread64(file, buffer, gets(&pread64_call, CUTS) ? 1 : size, offset);
 }
 
 int __wrap_getaddrinfo(const char *name, const char *service, const struct addrinfo *hints,

@@ -51,6 +51,9 @@ int listen_by_name(rouse_listener **listener, char address[32]);
 /* poll.c */
 int scenario_of_polls(void);
 
+/* writes.c */
+int scenario_of_parts_and_files(void);
+
 /* tls.c */
 void prepare_tls(void);
 void release_tls(void);

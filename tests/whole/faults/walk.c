@@ -13,7 +13,7 @@ static const scenario scenarios[] = {
     {"threads", scenario_of_threads}, {"streams in memory", scenario_in_memory},
     {"TCP", scenario_of_tcp},         {"adoption", scenario_of_adoption},
     {"a proxy", scenario_of_a_proxy}, {"UDP", scenario_of_udp},
-    {"polls", scenario_of_polls},
+    {"polls", scenario_of_polls},     {"parts and files", scenario_of_parts_and_files},
 #ifndef _WIN32
     {"signals", scenario_of_signals}, {"a guest", scenario_of_a_guest},
 #endif

@@ -73,6 +73,8 @@ int strict_spell_reset(bool overlapped);
 /* The error with which a receive or a send ends before it has begun, or 0. */
 int strict_refuse_receive(strict_socket *socket, bool overlapped);
 int strict_refuse_send(strict_socket *socket, bool overlapped);
+/* A WSASend that is not overlapped. */
+int strict_send_parts(SOCKET handle, WSABUF *parts, DWORD part_count, DWORD *count);
 
 /* requests.c */
 

@@ -1,4 +1,4 @@
-/* The calls that start a request, and WSAIoctl, which hands out two of them. */
+/* The calls that start a request, and WSAIoctl, which hands out three of them. */
 #include "layer.h"
 
 #include <string.h>
@@ -10,6 +10,7 @@ enum { NO_SYN_RETRANSMISSIONS = 0xFE };
 
 static LPFN_ACCEPTEX real_accept;
 static LPFN_CONNECTEX real_connect;
+static LPFN_TRANSMITFILE real_transmit;
 
 static int error_if(bool failed) {
     return failed ? WSAGetLastError() : 0;
@@ -41,6 +42,7 @@ REPLACE_IMPORT(WSARecv);
 static int WSAAPI strict_WSASend(SOCKET handle, WSABUF *buffers, DWORD buffer_count, DWORD *count,
                                  DWORD flags, OVERLAPPED *overlapped,
                                  LPWSAOVERLAPPED_COMPLETION_ROUTINE routine) {
+    if (!overlapped) return strict_send_parts(handle, buffers, buffer_count, count);
     strict_socket *socket = strict_lock_socket(handle);
     require_plain_form(buffer_count, count, routine != NULL);
     strict_request *request =
@@ -106,14 +108,47 @@ static BOOL PASCAL strict_connect(SOCKET handle, const struct sockaddr *peer, in
     return !submit_and_unlock(request, error_if(!done));
 }
 
+/* The library asks this only to learn whether it runs on a server edition, which Wine is not. */
+static _Thread_local bool claimed_to_be_a_server;
+
+static BOOL WINAPI strict_VerifyVersionInfoW(OSVERSIONINFOEXW *wanted, DWORD fields,
+                                             DWORDLONG conditions) {
+    if (fields != VER_PRODUCT_TYPE) return VerifyVersionInfoW(wanted, fields, conditions);
+    strict_lock();
+    claimed_to_be_a_server = !strict_one_in(8);
+    strict_unlock(0);
+    return claimed_to_be_a_server;
+}
+REPLACE_IMPORT(VerifyVersionInfoW);
+
+static BOOL PASCAL strict_transmit(SOCKET handle, HANDLE file, DWORD size, DWORD piece_size,
+                                   OVERLAPPED *overlapped, TRANSMIT_FILE_BUFFERS *around,
+                                   DWORD flags) {
+    strict_socket *socket = strict_lock_socket(handle);
+    if (!claimed_to_be_a_server) strict_breach("a workstation queues a third TransmitFile");
+    if (!size) strict_breach("TransmitFile takes a size of 0 for the whole file");
+    strict_request *request = strict_borrow(socket, STRICT_SEND, overlapped, NULL, 0);
+    request->real.Offset = overlapped->Offset;
+    request->real.OffsetHigh = overlapped->OffsetHigh;
+    int error = strict_refuse_send(socket, true);
+    if (!error)
+        error =
+            error_if(!real_transmit(handle, file, size, piece_size, &request->real, around, flags));
+    return !submit_and_unlock(request, error);
+}
+
 static void replace_extension(const GUID *name, void *function) {
-    static const GUID accept_name = WSAID_ACCEPTEX, connect_name = WSAID_CONNECTEX;
+    static const GUID accept_name = WSAID_ACCEPTEX, connect_name = WSAID_CONNECTEX,
+                      transmit_name = WSAID_TRANSMITFILE;
     if (memcmp(name, &accept_name, sizeof *name) == 0) {
         real_accept = *(LPFN_ACCEPTEX *)function;
         *(LPFN_ACCEPTEX *)function = strict_accept;
     } else if (memcmp(name, &connect_name, sizeof *name) == 0) {
         real_connect = *(LPFN_CONNECTEX *)function;
         *(LPFN_CONNECTEX *)function = strict_connect;
+    } else if (memcmp(name, &transmit_name, sizeof *name) == 0) {
+        real_transmit = *(LPFN_TRANSMITFILE *)function;
+        *(LPFN_TRANSMITFILE *)function = strict_transmit;
     }
 }
 

@@ -70,6 +70,21 @@ static int WSAAPI strict_send(SOCKET handle, const char *data, int size, int fla
 }
 REPLACE_IMPORT(send);
 
+int strict_send_parts(SOCKET handle, WSABUF *parts, DWORD part_count, DWORD *count) {
+    int error = strict_refuse_send(strict_lock_socket(handle), false);
+    size_t size = 0;
+    for (DWORD index = 0; index < part_count; index++)
+        size += parts[index].len;
+    if (!error && size > SURE_ROOM_SIZE && strict_one_in(4)) error = WSAEWOULDBLOCK;
+    if (error) return strict_unlock(error);
+    WSABUF start = *parts;
+    if (size > SURE_ROOM_SIZE && strict_one_in(4)) {
+        start.len = 1 + strict_draw(start.len);
+        return unlock_with_count(WSASend(handle, &start, 1, count, 0, NULL, NULL));
+    }
+    return unlock_with_count(WSASend(handle, parts, part_count, count, 0, NULL, NULL));
+}
+
 static int WSAAPI strict_sendto(SOCKET handle, const char *data, int size, int flags,
                                 const struct sockaddr *peer, int peer_size) {
     int error = strict_refuse_send(strict_lock_socket(handle), false);

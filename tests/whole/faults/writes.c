@@ -1,0 +1,43 @@
+/* The scenario of writes from several buffers and from a file: on TCP, which has its own calls for
+   them, and in memory, where they pass through a buffer. */
+#include "faults.h"
+#include "pattern_file.h"
+
+enum { HEAD_SIZE = 30, PARTS_SIZE = 3000, TOTAL_SIZE = 9000 };
+
+static int send_and_check(int status, rouse_stream *from, rouse_stream *to, int file) {
+    char data[TOTAL_SIZE];
+    test_fill_pattern(data, PARTS_SIZE, 0);
+    const rouse_part parts[] = {{data, HEAD_SIZE}, {data + HEAD_SIZE, PARTS_SIZE - HEAD_SIZE}};
+    if (!status) status = rouse_write_parts(from, parts, COUNT_OF(parts));
+    if (!status) status = rouse_write_file(from, file, PARTS_SIZE, TOTAL_SIZE - PARTS_SIZE);
+    if (!status) status = rouse_shutdown(from);
+    memset(data, 0, sizeof data);
+    if (!status) status = rouse_read_exactly(to, data, sizeof data);
+    if (!status) EXPECT(test_is_pattern(data, sizeof data, 0));
+    size_t count;
+    if (!status) EXPECT((status = rouse_read(to, data, 1, &count)) != 0);
+    rouse_close(from);
+    rouse_close(to);
+    return status == ROUSE_EOF ? 0 : status;
+}
+
+static int write_parts_and_files(void *arg) {
+    (void)arg;
+    faults_pause();
+    test_pair tcp = test_tcp_pair();
+    int file = test_pattern_file(TOTAL_SIZE);
+    faults_resume();
+    rouse_stream *from = NULL, *to = NULL;
+    int status = send_and_check(0, tcp.client, tcp.server, file);
+    if (!status) status = rouse_stream_pair(&from, &to, TOTAL_SIZE);
+    status = send_and_check(status, from, to, file);
+    faults_pause();
+    test_file_close(file);
+    faults_resume();
+    return status;
+}
+
+int scenario_of_parts_and_files(void) {
+    return test_run_on(1, write_parts_and_files, NULL);
+}
