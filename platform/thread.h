@@ -21,6 +21,8 @@ void rouse_os_condition_init(os_condition *condition);
 void rouse_os_condition_destroy(os_condition *condition);
 /* It may return without a wake. */
 void rouse_os_condition_wait(os_condition *condition, os_mutex *mutex);
+/* The same, for at most about this long. */
+void rouse_os_condition_wait_for(os_condition *condition, os_mutex *mutex, uint32_t seconds);
 void rouse_os_condition_wake_one(os_condition *condition);
 void rouse_os_condition_wake_all(os_condition *condition);
 

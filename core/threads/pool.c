@@ -2,7 +2,11 @@
 
 #include <stdlib.h>
 
+#include "platform/clock.h"
+#include "rouse/clock.h"
 #include "rouse/status.h"
+
+enum { SPARE_SECONDS = 1 };
 
 typedef struct {
     os_thread thread;
@@ -44,8 +48,32 @@ static void run_first_job(worker *self) {
     job->run(job);
     rouse_os_mutex_lock(&pool->lock);
     self->busy = false;
-    pool->idle++;
+    if (!pool->idle++) pool->all_busy_ns = rouse_os_now_ns();
     job->finish(job);
+}
+
+static void join_and_free(os_thread *thread) {
+    if (!thread) return;
+    rouse_os_thread_join(thread);
+    free(ROUSE_CONTAINER(thread, worker, thread));
+}
+
+/* A trickle of jobs goes to each idle thread in turn, so a thread's own idle time would not tell.
+ */
+static bool has_thread_to_spare(const rouse_pool *pool) {
+    return pool->idle > 1 && rouse_os_now_ns() - pool->all_busy_ns >= ROUSE_SEC(SPARE_SECONDS);
+}
+
+/* A thread cannot join itself, so the next to retire does that, or else the end of the run. */
+static void retire_and_unlock(worker *self) {
+    rouse_pool *pool = self->pool;
+    rouse_list_remove(&self->link);
+    pool->threads--;
+    pool->idle--;
+    os_thread *earlier = pool->retired;
+    pool->retired = &self->thread;
+    rouse_os_mutex_unlock(&pool->lock);
+    join_and_free(earlier);
 }
 
 static void work(void *arg) {
@@ -53,10 +81,16 @@ static void work(void *arg) {
     rouse_pool *pool = self->pool;
     rouse_os_mutex_lock(&pool->lock);
     while (!pool->ended) {
-        if (pool->queued)
+        if (pool->queued) {
             run_first_job(self);
-        else
+        } else if (has_thread_to_spare(pool)) {
+            retire_and_unlock(self);
+            return;
+        } else if (pool->idle > 1) {
+            rouse_os_condition_wait_for(&pool->has_work, &pool->lock, SPARE_SECONDS);
+        } else {
             rouse_os_condition_wait(&pool->has_work, &pool->lock);
+        }
     }
     rouse_os_mutex_unlock(&pool->lock);
     if (!self->left_behind) return;
@@ -74,6 +108,7 @@ static int add_worker(rouse_pool *pool) {
         return error;
     }
     rouse_list_append(&pool->workers, &added->link);
+    pool->all_busy_ns = rouse_os_now_ns();
     pool->threads++;
     pool->idle++;
     return 0;
@@ -117,10 +152,8 @@ void rouse_pool_end(rouse_service *service) {
     leave_busy_workers_behind(pool);
     rouse_os_condition_wake_all(&pool->has_work);
     rouse_os_mutex_unlock(&pool->lock);
-    for (rouse_link *link; (link = rouse_list_take(&pool->workers));) {
-        worker *idle = ROUSE_CONTAINER(link, worker, link);
-        rouse_os_thread_join(&idle->thread);
-        free(idle);
-    }
+    for (rouse_link *link; (link = rouse_list_take(&pool->workers));)
+        join_and_free(&ROUSE_CONTAINER(link, worker, link)->thread);
+    join_and_free(pool->retired);
     let_go(pool);
 }

@@ -1,5 +1,6 @@
 /* Threads for work that blocks. A job may be abandoned, so a pool can outlive its run: the last
- * thread to leave frees it. */
+ * thread to leave frees it. Threads start as they are needed, and all but one end again once the
+ * pool has had some to spare for a second. */
 #ifndef ROUSE_CORE_THREADS_POOL_H
 #define ROUSE_CORE_THREADS_POOL_H
 
@@ -21,7 +22,9 @@ typedef struct {
     os_condition has_work;
     rouse_link queue, workers;
     size_t most_threads, threads, idle, queued;
-    size_t holders; /* the run, and each thread that it left behind */
+    int64_t all_busy_ns; /* when it last had no thread to spare */
+    os_thread *retired;  /* the last thread to end for lack of work, which is yet to be joined */
+    size_t holders;      /* the run, and each thread that it left behind */
     bool ended;
 } rouse_pool;
 

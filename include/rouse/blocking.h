@@ -1,7 +1,8 @@
 /** @file
  * Calls that block, such as file access, run on a pool of threads while other tasks go on.
  *
- * Each run has a pool, which starts threads as they are needed and keeps them until the run ends.
+ * Each run has a pool, which starts threads as they are needed and ends those that it has not
+ * needed for a second, all but one.
  * Calls that find all ROUSE_BLOCKING_THREADS busy wait for one, first come, first served. Name
  * lookups do not use this pool.
  *

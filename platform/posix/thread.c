@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <time.h>
 
 _Static_assert(sizeof(pthread_mutex_t) <= sizeof(os_mutex), "os_mutex is too small");
 _Static_assert(sizeof(pthread_cond_t) <= sizeof(os_condition), "os_condition is too small");
@@ -33,6 +34,13 @@ void rouse_os_condition_destroy(os_condition *condition) {
 
 void rouse_os_condition_wait(os_condition *condition, os_mutex *mutex) {
     pthread_cond_wait((void *)condition, (void *)mutex);
+}
+
+void rouse_os_condition_wait_for(os_condition *condition, os_mutex *mutex, uint32_t seconds) {
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_sec += (time_t)seconds;
+    pthread_cond_timedwait((void *)condition, (void *)mutex, &until);
 }
 
 void rouse_os_condition_wake_one(os_condition *condition) {

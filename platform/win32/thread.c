@@ -33,6 +33,10 @@ void rouse_os_condition_wait(os_condition *condition, os_mutex *mutex) {
     SleepConditionVariableSRW((void *)condition, (void *)mutex, INFINITE, 0);
 }
 
+void rouse_os_condition_wait_for(os_condition *condition, os_mutex *mutex, uint32_t seconds) {
+    SleepConditionVariableSRW((void *)condition, (void *)mutex, seconds * 1000, 0);
+}
+
 void rouse_os_condition_wake_one(os_condition *condition) {
     WakeConditionVariable((void *)condition);
 }
