@@ -25,6 +25,16 @@ static inline void rouse_list_append(rouse_link *list, rouse_link *link) {
     list->previous = link;
 }
 
+/* Moves every link of `others` to the end of `list`. */
+static inline void rouse_list_append_all(rouse_link *list, rouse_link *others) {
+    if (rouse_list_is_empty(others)) return;
+    others->next->previous = list->previous;
+    list->previous->next = others->next;
+    others->previous->next = list;
+    list->previous = others->previous;
+    rouse_list_init(others);
+}
+
 static inline void rouse_list_remove(rouse_link *link) {
     link->previous->next = link->next;
     link->next->previous = link->previous;

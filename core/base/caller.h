@@ -9,6 +9,7 @@
 typedef struct {
     const char *name;
     char *detail;
+    const char **note; /* what a dump says of it, or NULL; the text must last until the task ends */
     const rouse_scope *scope; /* the innermost one around the task */
     uint64_t *random_state;   /* its scheduler's, which a shuffle seed fixes */
     bool has_virtual_clock;

@@ -1,7 +1,10 @@
 #include "rouse/supervisor.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
+#include "core/base/caller.h"
 #include "core/patterns/backoff.h"
 #include "core/patterns/pattern.h"
 #include "rouse/stop.h"
@@ -18,6 +21,8 @@ typedef struct {
     rouse_backoff backoff;
     rouse_instant *restarts; /* a ring of those within the window; NULL until the first */
     size_t oldest, restart_count;
+    uint64_t total_restarts, total_resumes;
+    char note[ROUSE_DETAIL_SIZE + 128];
 } supervised_child;
 
 static void forget_old_restarts(supervised_child *self) {
@@ -53,6 +58,18 @@ static rouse_directive choose(supervised_child *self, int status, const char **w
     return record_restart(self) ? wish : ROUSE_CHILD_ESCALATE;
 }
 
+/* Without an observer, a dump is the only place where a failure that is not escalated shows. */
+static void note_failure(supervised_child *self, const rouse_failure *failure,
+                         rouse_directive directive) {
+    self->total_restarts += directive == ROUSE_CHILD_RESTART;
+    self->total_resumes += directive == ROUSE_CHILD_RESUME;
+    snprintf(self->note, sizeof self->note,
+             "restarts: %" PRIu64 ", resumes: %" PRIu64 ", last failure: status %d%s%s",
+             self->total_restarts, self->total_resumes, failure->status,
+             *failure->detail ? ": " : "", failure->detail);
+    *rouse_caller_find().note = self->note;
+}
+
 /* Sets the detail if it escalates. */
 static rouse_directive handle_failure(supervised_child *self, int status) {
     rouse_failure failure = {.status = status};
@@ -60,6 +77,7 @@ static rouse_directive handle_failure(supervised_child *self, int status) {
     rouse_copy_text(failure.detail, sizeof failure.detail, rouse_error_detail());
     const char *why;
     rouse_directive directive = choose(self, status, &why);
+    note_failure(self, &failure, directive);
     if (self->options->observe)
         self->options->observe(&failure, directive, self->options->observe_arg);
     if (directive == ROUSE_CHILD_ESCALATE) {

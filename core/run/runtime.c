@@ -6,6 +6,7 @@
 #include "core/base/detail.h"
 #include "core/base/latch.h"
 #include "core/scope/child.h"
+#include "core/scope/scope_pool.h"
 #include "core/threads/handle.h"
 
 /* Its status goes to the runtime, not the root scope, so that rouse_run returns it untouched. */
@@ -30,6 +31,8 @@ static void init_scheduler(rouse_runtime *runtime, size_t index, const rouse_opt
     scheduler->virtual_now_ns = rouse_os_now_ns();
     scheduler->shuffles = options->shuffle_seed;
     scheduler->random_state = options->shuffle_seed + index;
+    scheduler->trim_scopes = rouse_scope_pool_trim;
+    rouse_pace_init(scheduler);
     scheduler->finish_mail.deliver = on_finish;
     rouse_list_init(&scheduler->remote_children);
     rouse_list_init(&scheduler->handles);
@@ -109,7 +112,7 @@ static void destroy(rouse_runtime *runtime) {
         rouse_mailbox_destroy(&scheduler->mailbox);
         if (scheduler->backend) scheduler->backend->type->destroy(scheduler->backend);
         rouse_task_pool_trim(scheduler, 0, SIZE_MAX);
-        rouse_scope_pool_free(scheduler);
+        rouse_scope_pool_trim(scheduler, 0, SIZE_MAX);
     }
     rouse_here = outer;
     free(runtime->group.schedulers);

@@ -1,6 +1,7 @@
 #include "core/run/snapshot.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/base/detail.h"
 #include "core/run/runtime.h"
@@ -20,6 +21,7 @@ typedef struct {
     size_t outer_head; /* likewise */
     rouse_node node;
     char name[ROUSE_NAME_SIZE], waits_for[ROUSE_NAME_SIZE];
+    char *note; /* on the heap, since it is long and few tasks have one; or NULL */
 } entry;
 
 typedef struct {
@@ -44,6 +46,14 @@ static void add(rouse_snapshot *snapshot, entry added) {
         entry *grown = realloc(snapshot->entries, snapshot->capacity * sizeof *grown);
         if (grown)
             snapshot->entries = grown;
+        else
+            snapshot->incomplete = true;
+    }
+    if (!snapshot->incomplete && added.node.note && *added.node.note) {
+        size_t size = strlen(added.node.note) + 1;
+        added.note = malloc(size);
+        if (added.note)
+            memcpy(added.note, added.node.note, size);
         else
             snapshot->incomplete = true;
     }
@@ -158,6 +168,7 @@ static void visit_parts(rouse_snapshot *snapshot, head_index *heads, rouse_node_
         node.depth += entries[head].base_depth;
         node.name = current->name;
         node.waits_for = current->waits_for;
+        node.note = current->note ? current->note : "";
         if (current->kind == ENTRY_NODE) {
             visit(&node, arg);
             continue;
@@ -184,6 +195,8 @@ bool rouse_snapshot_visit(rouse_snapshot *snapshot, rouse_node_fn visit, void *a
 }
 
 void rouse_snapshot_free(rouse_snapshot *snapshot) {
+    for (size_t index = 0; index < snapshot->count; index++)
+        free(snapshot->entries[index].note);
     free(snapshot->entries);
     free(snapshot);
 }

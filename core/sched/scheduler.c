@@ -5,9 +5,6 @@
 #include "rouse/threads.h"
 
 enum {
-    CREDIT_PER_TURN = 128,
-    STACKS_KEPT = 256,
-    STACKS_TRIMMED_PER_TURN = 32,
     SPIN_NS = 20000,
     SPINS_SKIPPED_AFTER_A_MISS = 16,
 };
@@ -36,16 +33,23 @@ static void run_shuffled(rouse_scheduler *scheduler) {
 static void run_ready_tasks(rouse_scheduler *scheduler) {
     if (!scheduler->first_ready) return;
     scheduler->idle_since_ns = 0;
-    if (scheduler->shuffles) {
+    if (scheduler->shuffles)
         run_shuffled(scheduler);
-    } else {
-        scheduler->credit = CREDIT_PER_TURN;
+    else
         rouse_os_fiber_switch(&scheduler->loop, rouse_task_choose_next(scheduler));
-    }
-    /* Stacks that other threads keep sending here would pile up on a thread that is never idle. */
-    size_t own_stacks = STACKS_KEPT + scheduler->mapped_task_count;
-    if (scheduler->spare_task_count > own_stacks)
-        rouse_task_pool_trim(scheduler, own_stacks, scheduler->spare_task_count - own_stacks);
+}
+
+/* A task that has computed past the end of the last turn has kept timers and I/O waiting. If it
+   stayed ahead of the tasks that those wake, they would wait for its next piece of work too. */
+static void wake_what_is_due(rouse_scheduler *scheduler, int64_t real_ns) {
+    rouse_task *overstayer = scheduler->pace.overstayer;
+    scheduler->pace.overstayer = NULL;
+    if (overstayer) scheduler->first_ready = overstayer->next;
+    wake_finished_io(scheduler);
+    rouse_scheduler_read_mail(scheduler);
+    rouse_timers_fire(&scheduler->timers,
+                      scheduler->virtual_clock ? scheduler->virtual_now_ns : real_ns);
+    if (overstayer) rouse_task_make_ready(scheduler, overstayer);
 }
 
 /* Jumps to `next_ns` and returns 0, or returns the real instant until which I/O gets its chance. */
@@ -85,19 +89,18 @@ static int64_t plan_idle_time(rouse_scheduler *scheduler) {
     if (scheduler->virtual_clock && until_ns != ROUSE_NEVER_NS)
         until_ns = advance_virtual_clock(scheduler, until_ns);
     if (!until_ns) return 0;
-    /* A burst's stacks go back to the OS in idle time, a few at once so that nothing is late. */
-    if (rouse_task_pool_trim(scheduler, STACKS_KEPT, STACKS_TRIMMED_PER_TURN)) return 0;
+    if (rouse_spares_trim_while_idle(scheduler)) return 0;
     return rouse_mailbox_sleep(scheduler, stalls) ? until_ns : 0;
 }
 
 int64_t rouse_scheduler_turn(rouse_scheduler *scheduler) {
     ROUSE_ASSERT_OWN_THREAD(scheduler);
     assert(!scheduler->current);
-    wake_finished_io(scheduler);
-    rouse_scheduler_read_mail(scheduler);
-    if (scheduler->timers.earliest)
-        rouse_timers_fire(&scheduler->timers, rouse_scheduler_now_ns(scheduler));
+    int64_t real_ns = rouse_os_now_ns();
+    rouse_pace_begin_turn(scheduler, real_ns);
+    wake_what_is_due(scheduler, real_ns);
     run_ready_tasks(scheduler);
+    rouse_spares_trim_unused(scheduler, real_ns);
     wake_finished_io(scheduler); /* a close may have collected some */
     return scheduler->first_ready || scheduler->finished ? 0 : plan_idle_time(scheduler);
 }

@@ -5,7 +5,9 @@
 
 #include <assert.h>
 
+#include "core/sched/pace.h"
 #include "core/sched/service.h"
+#include "core/sched/spares.h"
 #include "core/sched/timer.h"
 #include "core/sched/waiter.h"
 #include "platform/backend.h"
@@ -29,6 +31,7 @@ struct rouse_scheduler {
     rouse_task *first_ready, *last_ready;
     int calls_since_switch;
     int credit; /* the calls and switches that tasks may still make before the loop runs again */
+    rouse_pace pace;
     rouse_timers timers;
     os_fiber loop;
 
@@ -49,6 +52,10 @@ struct rouse_scheduler {
     rouse_task *spare_tasks;
     size_t spare_task_count, mapped_task_count;
     rouse_scope *spare_scopes;
+    size_t spare_scope_count;
+    /* rouse_scope_pool_trim, which lies in a layer above this one. */
+    size_t (*trim_scopes)(rouse_scheduler *scheduler, size_t keep, size_t most);
+    rouse_spares spares;
     rouse_link remote_children;   /* of scopes on other threads, which run here */
     rouse_link handles;           /* the chains of handles that it owns */
     atomic_size_t task_count;     /* written by this thread alone */

@@ -30,6 +30,7 @@ int rouse_task_create(rouse_scheduler *scheduler, rouse_task_fn fn, void *arg, r
     (*task)->generation++;
     (*task)->fn = fn;
     (*task)->arg = arg;
+    (*task)->note = NULL;
     (*task)->name[0] = (*task)->detail[0] = '\0';
     return 0;
 }
@@ -52,6 +53,7 @@ rouse_caller rouse_task_find_caller(void) {
     if (!task) return (rouse_caller){0};
     return (rouse_caller){.name = task->name,
                           .detail = task->detail,
+                          .note = &task->note,
                           .scope = task->scope,
                           .random_state = &task->scheduler->random_state,
                           .has_virtual_clock = task->scheduler->virtual_clock};

@@ -14,6 +14,9 @@ struct rouse_task {
     rouse_waiter *waiter;   /* while it is parked */
     rouse_scope *home;      /* the one that it is a child of */
     rouse_scope *outermost; /* the first that it opened itself, if any is open */
+    /* The last one that it closed with a failure, until it hands that failure on: see verdict.h. */
+    rouse_scope *failed_scope;
+    const char *note; /* for dumps, or NULL; whoever sets it keeps it alive until the task ends */
     rouse_link sibling;
     rouse_task_fn fn;
     void *arg;
@@ -80,7 +83,9 @@ static inline void rouse_task_prefetch(const rouse_task *running) {
 static inline os_fiber *rouse_task_choose_next(rouse_scheduler *scheduler) {
     scheduler->credit -= 1 + scheduler->calls_since_switch;
     scheduler->calls_since_switch = 0;
-    rouse_task *next = scheduler->credit > 0 ? scheduler->first_ready : NULL;
+    rouse_task *next = scheduler->first_ready;
+    if (next && scheduler->credit <= scheduler->pace.look_at_credit)
+        next = rouse_pace_may_switch(scheduler) ? scheduler->first_ready : NULL;
     scheduler->current = next;
     if (!next) return &scheduler->loop;
     scheduler->first_ready = next->next;

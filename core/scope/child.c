@@ -24,6 +24,7 @@ os_fiber *rouse_child_run(os_fiber *fiber) {
     int status = task->fn(task->arg);
     if (!rouse_here || task->scope != task->home) rouse_caller_abort_on_return("a task");
     if (status) rouse_scope_take_status(task->home, task, status);
+    if (task->failed_scope) rouse_task_drop_failed_scope(task);
     rouse_list_remove(&task->sibling);
     rouse_scheduler *scheduler = task->scheduler;
     count_tasks(scheduler, (size_t)-1);

@@ -112,7 +112,7 @@ static void arrive_home(rouse_scheduler *scheduler, rouse_mail *mail) {
     rouse_list_remove(&remote->at_home);
     catch_up_with(remote);
     if (remote->scope.cut_short) rouse_scope_mark_cut_short(home);
-    if (remote->scope.failure.status) rouse_scope_take_failure(home, &remote->scope.failure);
+    if (remote->scope.failure.status) rouse_scope_take_failures(home, &remote->scope);
     rouse_child_ended(home);
     release(remote);
 }

@@ -7,42 +7,36 @@
 #include "core/scope/cancel.h"
 #include "core/scope/cleanup.h"
 #include "core/scope/request.h"
+#include "core/scope/scope_pool.h"
 #include "core/scope/token.h"
 #include "core/scope/verdict.h"
 #include "core/scope/wait.h"
 #include "rouse/race.h"
 
-void rouse_scope_init(rouse_scope *scope, rouse_scheduler *scheduler, rouse_scope_kind kind) {
-    scope->scheduler = scheduler;
+/* All that a record from the pool needs. The rest is the same as it was, or was reset by the close.
+ */
+static inline void reset(rouse_scope *scope, rouse_scope_kind kind, int64_t deadline_ns) {
     scope->kind = kind;
-    scope->parent = NULL;
-    rouse_list_init(&scope->children);
-    rouse_list_init(&scope->remote_children);
     scope->cause = ROUSE_CAUSE_NONE;
     scope->under_run = scope->closing = scope->stopping = scope->cut_short = false;
     scope->settled = false;
-    scope->own_deadline_ns = scope->deadline_ns = ROUSE_NEVER_NS;
+    scope->own_deadline_ns = scope->deadline_ns = deadline_ns;
     atomic_store_explicit(&scope->grace_end_ns, ROUSE_NEVER_NS, memory_order_relaxed);
+}
+
+void rouse_scope_init(rouse_scope *scope, rouse_scheduler *scheduler, rouse_scope_kind kind) {
+    scope->scheduler = scheduler;
+    rouse_list_init(&scope->children);
+    rouse_list_init(&scope->remote_children);
     scope->request.mail.deliver = rouse_scope_on_request;
+    reset(scope, kind, ROUSE_NEVER_NS);
 }
 
-/* Closed scopes stay in the pool until the run ends, so a stale handle is misuse, not a crash. */
-static rouse_scope *allocate(rouse_scheduler *scheduler, rouse_scope_kind kind) {
-    rouse_scope *scope = scheduler->spare_scopes;
-    if (scope)
-        scheduler->spare_scopes = scope->parent;
-    else
-        scope = calloc(1, sizeof *scope);
-    if (scope) rouse_scope_init(scope, scheduler, kind);
+static rouse_scope *allocate(rouse_scheduler *scheduler) {
+    if (scheduler->spare_scopes) return rouse_scope_pool_take(scheduler);
+    rouse_scope *scope = calloc(1, sizeof *scope);
+    if (scope) rouse_scope_init(scope, scheduler, SCOPE_PLAIN);
     return scope;
-}
-
-void rouse_scope_pool_free(rouse_scheduler *scheduler) {
-    while (scheduler->spare_scopes) {
-        rouse_scope *scope = scheduler->spare_scopes;
-        scheduler->spare_scopes = scope->parent;
-        free(scope);
-    }
 }
 
 /* The pointer by which the tree leads down to this scope. */
@@ -78,7 +72,7 @@ int rouse_scope_begin(const char *call, rouse_scope **scope, rouse_scope_kind ki
     rouse_task *task = rouse_current_task();
     if (!task) return rouse_fail_outside(call);
     rouse_scheduler *scheduler = task->scheduler;
-    rouse_scope *parent = task->scope, *opened = allocate(scheduler, kind);
+    rouse_scope *parent = task->scope, *opened = allocate(scheduler);
     if (!opened) return rouse_fail(ROUSE_ENOMEM, "%s: no memory for a scope", call);
 
     rouse_scheduler_read_mail(scheduler);
@@ -86,10 +80,10 @@ int rouse_scope_begin(const char *call, rouse_scope **scope, rouse_scope_kind ki
     int64_t now_ns = timed ? rouse_scheduler_now_ns(scheduler) : 0;
     if (parent->deadline_ns <= now_ns) rouse_scope_notice_time(parent, now_ns);
 
+    reset(opened, kind, deadline_ns);
     opened->parent = parent;
     opened->remote = parent->remote;
     opened->owner = task;
-    opened->own_deadline_ns = opened->deadline_ns = deadline_ns;
     opened->token = token;
     *scope = *link_to(opened) = task->scope = opened;
     inherit(opened, now_ns);
@@ -152,14 +146,17 @@ static int close_innermost(rouse_task *task, int body_status, rouse_report *repo
     }
     int verdict = scope->cause || report ? rouse_scope_judge(scope, report) : 0;
 
-    rouse_timer_disarm(&scheduler->timers, &scope->timer);
+    if (scope->timer.serial) rouse_timer_disarm(&scheduler->timers, &scope->timer);
     *link_to(scope) = NULL;
     task->scope = scope->parent;
     scope->owner = NULL;
     scope->straggler_hook = NULL;
     scope->cause = ROUSE_CAUSE_CANCEL; /* so that calls on a stale handle do nothing */
-    scope->parent = scheduler->spare_scopes;
-    scheduler->spare_scopes = scope;
+    scope->closes++;
+    if (scope->failure.status)
+        rouse_task_keep_failed_scope(task, scope);
+    else
+        rouse_scope_pool_put(scheduler, scope);
     return verdict;
 }
 

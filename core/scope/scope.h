@@ -32,6 +32,7 @@ struct rouse_scope {
     size_t child_count;   /* of both kinds */
     rouse_waiter *joiner; /* the owner, while its close waits for the children */
 
+    uint64_t closes; /* how many scopes have had this record, which is pooled, and have closed */
     rouse_scope_kind kind;
     rouse_cause cause; /* non-zero once it is cancelled */
     bool under_run;    /* rouse_scope_run will close it */
@@ -51,10 +52,11 @@ struct rouse_scope {
     rouse_request request;
     _Atomic(int64_t) requested_deadline_ns;
     rouse_deferred *deferred;
+    atomic_size_t holds; /* see rouse_scope_hold */
     rouse_node_fn straggler_hook;
     void *straggler_arg;
     rouse_duration patience;
-    rouse_failure *suppressed;
+    rouse_link suppressed; /* the later failures; it is set up when the first of them comes */
     size_t suppressed_count, unrecorded_count;
     rouse_failure failure;
 };
@@ -68,7 +70,7 @@ static inline rouse_scope *rouse_scope_unshielded_parent(const rouse_scope *scop
 int rouse_scope_begin(const char *call, rouse_scope **scope, rouse_scope_kind kind,
                       int64_t deadline_ns, rouse_token *token);
 
-/* Readies zeroed or pooled memory as an uncancelled scope with no parent, owner or deadline. */
+/* Readies zeroed memory as an uncancelled scope with no parent, owner or deadline. */
 void rouse_scope_init(rouse_scope *scope, rouse_scheduler *scheduler, rouse_scope_kind kind);
 
 /* Calls `body` in the scope just opened, which it may not close, and then closes that. */
@@ -76,7 +78,5 @@ int rouse_scope_run_body(rouse_scope *scope, rouse_scope_fn body, void *arg);
 
 /* Fails with a detail unless a task of the scope's run calls, and the scope is open. */
 int rouse_scope_check_usable(const char *call, const rouse_scope *scope);
-
-void rouse_scope_pool_free(rouse_scheduler *scheduler);
 
 #endif

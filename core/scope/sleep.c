@@ -21,7 +21,7 @@ static bool withdraw(rouse_waiter *waiter) {
     return true;
 }
 
-static int step_aside(rouse_scheduler *scheduler) {
+static inline int step_aside(rouse_scheduler *scheduler) {
     rouse_task *task = scheduler->current;
     rouse_task_step_aside(scheduler);
     return rouse_scope_check(task->scope);

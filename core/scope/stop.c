@@ -78,6 +78,7 @@ static bool name_remote_children(rouse_scope *scope, size_t depth, void *watched
         rouse_node node = {.depth = depth + 1,
                            .thread = remote->scope.scheduler->index,
                            .name = name,
+                           .note = "",
                            .waits_for = "another thread",
                            .remaining = rouse_time_left(scope->deadline_ns, rouse_now().ns),
                            .cancelled = scope->cause != ROUSE_CAUSE_NONE};

@@ -36,6 +36,7 @@ rouse_node rouse_tree_describe_task(const rouse_task *task, size_t depth, int64_
     return (rouse_node){.depth = depth,
                         .thread = task->scheduler->index,
                         .name = task->name,
+                        .note = task->note ? task->note : "",
                         .waits_for = task->waiter ? task->waiter->what : unparked,
                         .remaining = rouse_time_left(task->scope->deadline_ns, now_ns),
                         .cancelled = task->scope->cause != ROUSE_CAUSE_NONE};

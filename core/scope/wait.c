@@ -4,22 +4,17 @@
 #include "core/scope/cancel.h"
 #include "core/scope/scope.h"
 
-/* How many calls a task may make without waiting before the others and the loop get a turn. */
-enum { CALLS_PER_SLICE = 64 };
-
-int rouse_call_begin(const char *call) {
+int rouse_call_begin_slowly(const char *call) {
     rouse_task *task = rouse_current_task();
     if (!task) return rouse_fail_outside(call);
-    rouse_scheduler_read_mail(rouse_here);
+    rouse_scheduler_read_mail(task->scheduler);
     return rouse_scope_check(task->scope);
 }
 
-int rouse_call_end(int status) {
-    rouse_scheduler *scheduler = rouse_here;
-    if (scheduler && scheduler->current && ++scheduler->calls_since_switch >= CALLS_PER_SLICE) {
-        scheduler->credit = 0;
-        rouse_task_step_aside(scheduler);
-    }
+int rouse_call_end_slowly(rouse_scheduler *scheduler, int status) {
+    if (rouse_pace_may_go_on(scheduler)) return status;
+    scheduler->credit = 0;
+    rouse_task_step_aside(scheduler);
     return status;
 }
 

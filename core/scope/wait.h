@@ -13,16 +13,29 @@
 #ifndef ROUSE_CORE_SCOPE_WAIT_H
 #define ROUSE_CORE_SCOPE_WAIT_H
 
-#include "core/sched/waiter.h"
+#include "core/scope/scope.h"
+
+/* The rare parts of the next two functions. */
+int rouse_call_begin_slowly(const char *call);
+int rouse_call_end_slowly(rouse_scheduler *scheduler, int status);
 
 /* 0 if the calling task may go on. Else ROUSE_EMISUSE outside a task, or ROUSE_ECANCELED, which
    marks the work as cut short. It never switches tasks. Hold no lock: it delivers mail. */
-int rouse_call_begin(const char *call);
+static inline int rouse_call_begin(const char *call) {
+    rouse_task *task = rouse_current_task();
+    if (task && !rouse_mailbox_has_mail(&rouse_here->mailbox) && !task->scope->cause) return 0;
+    return rouse_call_begin_slowly(call);
+}
 
 /* Returns `status`. Now and then it first lets other tasks run, so that a task which never has to
    wait cannot starve them. One of those may close the object that the call was made on, so this
    must be the last thing that the call does. */
-int rouse_call_end(int status);
+static inline int rouse_call_end(int status) {
+    rouse_scheduler *scheduler = rouse_here;
+    if (!scheduler || !scheduler->current) return status;
+    if (++scheduler->calls_since_switch & scheduler->pace.stride_mask) return status;
+    return rouse_call_end_slowly(scheduler, status);
+}
 
 /* Returns the status given to rouse_wake, which may have come already, or that of the
    interruption that withdrew the wait. ROUSE_ECANCELED marks the work as cut short. */

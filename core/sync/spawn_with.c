@@ -5,6 +5,7 @@
 
 #include "core/base/detail.h"
 #include "core/base/options.h"
+#include "core/scope/scope_pool.h"
 #include "core/scope/spawn.h"
 
 typedef struct {
@@ -31,11 +32,12 @@ static int spawn_with_permit(const char *call, rouse_scope *scope, const size_t 
     limited_child *copy = malloc(sizeof *copy);
     if (!copy) return rouse_fail(ROUSE_ENOMEM, "%s: out of memory", call);
     *copy = child;
+    rouse_held_scope held = rouse_scope_hold(scope);
     status = rouse_semaphore_acquire(child.limit);
+    bool is_open = rouse_scope_let_go(held);
     if (!status) {
-        /* A task outside the scope may have been waiting here while the scope closed. */
-        status = rouse_scope_check_usable(call, scope);
-        if (!status) status = rouse_spawn_checked(scope, thread, name, run_with_permit, copy);
+        status = is_open ? rouse_spawn_checked(scope, thread, name, run_with_permit, copy)
+                         : rouse_fail(ROUSE_EMISUSE, "%s: the scope is closed", call);
         if (status) rouse_semaphore_release(child.limit);
     }
     if (status) free(copy);

@@ -20,6 +20,9 @@ typedef struct {
     /** The time until the deadline in force there: 0 if past, INT64_MAX if none. */
     rouse_duration remaining;
     bool cancelled; /**< Whether calls made there give ROUSE_ECANCELED. */
+    /** More about a task, in words, or "". A supervised child that has failed has its counts of
+     * restarts and resumes here, and its last failure. */
+    const char *note;
 } rouse_node;
 
 /** Receives one node of the tree. */

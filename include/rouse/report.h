@@ -23,7 +23,7 @@ typedef enum {
 /** One real failure. Cancellations are not failures. */
 typedef struct {
     int status;                     /**< The code that the task returned; 0 if none failed. */
-    char task[ROUSE_NAME_SIZE];     /**< The name of the child, or of the body's task. */
+    char task[ROUSE_NAME_SIZE];     /**< The name of the task in which it arose. */
     char detail[ROUSE_DETAIL_SIZE]; /**< That task's error detail. */
 } rouse_failure;
 
@@ -35,10 +35,15 @@ typedef struct {
     rouse_failure primary;     /**< The first failure. */
     rouse_failure *suppressed; /**< The later ones, in order. */
     size_t suppressed_count;   /**< How many `suppressed` holds. */
-    size_t unrecorded_count;   /**< Later failures for which there was no memory. */
+    size_t unrecorded_count;   /**< Later failures that were only counted. */
 } rouse_report;
 
-/** rouse_scope_close that also fills `report`, whatever it returns. */
+/** rouse_scope_close that also fills `report`, whatever it returns.
+ *
+ * The report includes the failures of inner scopes that were closed without one, at any depth, if
+ * their verdict was passed on: with the same status, and a detail that still has the verdict's in
+ * it. Each such close keeps up to 10,000 later failures. It only counts any more, as does a scope
+ * that has no memory for one. */
 ROUSE_API ROUSE_MUST_USE int rouse_scope_close_report(rouse_scope *scope, int body_status,
                                                       rouse_report *report);
 

@@ -44,8 +44,8 @@ typedef struct {
     rouse_duration max_delay; /**< As in rouse_retry_options. */
     bool no_jitter;           /**< As in rouse_retry_options. */
     uint64_t jitter_seed;     /**< As in rouse_retry_options. Each child draws its own pauses. */
-    /** If not NULL, is told of each failure and what is done about it, on the child's task. This is
-     * the only trace of a failure that is not escalated. */
+    /** If not NULL, is told of each failure and what is done about it, on the child's task. With or
+     * without it, rouse_dump shows each living child's counts and last failure. */
     void (*observe)(const rouse_failure *failure, rouse_directive directive, void *arg);
     void *observe_arg; /**< For `observe`. */
 } rouse_supervisor_options;

@@ -25,7 +25,8 @@ typedef int (*rouse_task_fn)(void *arg);
 /** Waits at least `duration`. Zero or less only yields; INT64_MAX waits until a cancel. */
 ROUSE_API ROUSE_MUST_USE int rouse_sleep(rouse_duration duration);
 
-/** Lets the tasks that are ready run first. */
+/** Lets the tasks that are ready run first. Timers and I/O get their turn about every millisecond,
+ * or after each piece of work if the pieces between the yields are longer than that. */
 ROUSE_API ROUSE_MUST_USE int rouse_yield(void);
 
 /** For compute loops: looks at the clock, lets other tasks and their I/O go on, and gives

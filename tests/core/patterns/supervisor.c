@@ -218,3 +218,48 @@ VIRTUAL_CASE(a_supervisor_refuses_bad_arguments) {
     EXPECT_EQ(idle.runs, 0);
     EXPECT_OK(rouse_supervise(NULL, 0, NULL));
 }
+
+static int fail_three_times_then_rest(void *runs) {
+    int run = ++*(int *)runs;
+    return run <= 3 ? rouse_fail(run, "run %d broke", run) : rouse_sleep(TEST_LONG);
+}
+
+static rouse_directive resume_the_second(int status, void *arg) {
+    (void)arg;
+    return status == 2 ? ROUSE_CHILD_RESUME : ROUSE_CHILD_RESTART;
+}
+
+static int supervise_unobserved(void *runs) {
+    rouse_child child = {.name = "shaky",
+                         .fn = fail_three_times_then_rest,
+                         .arg = runs,
+                         .decide = resume_the_second};
+    return rouse_supervise(&child, 1, NULL);
+}
+
+static void count_notes(const rouse_node *node, void *count) {
+    if (!*node->note) return;
+    ++*(int *)count;
+    EXPECT_TEXT(node->name, "shaky");
+    EXPECT_TEXT(node->note, "restarts: 2, resumes: 1, last failure: status 3: run 3 broke");
+}
+
+VIRTUAL_CASE(a_dump_shows_the_counts_and_the_last_failure_of_a_child_that_nobody_observes) {
+    int runs = 0, notes = 0;
+    rouse_scope *scope = test_scope();
+    EXPECT_OK(rouse_spawn(scope, supervise_unobserved, &runs));
+    EXPECT_OK(rouse_sleep(ROUSE_SEC(30)));
+    EXPECT_OK(rouse_dump(count_notes, &notes));
+    EXPECT_EQ(notes, 1);
+    rouse_scope_cancel(scope);
+    EXPECT_OK(rouse_scope_close(scope, 0));
+
+    /* Tasks that get the same records have no note. */
+    test_sleeper sleepers[2] = {0};
+    scope = test_scope();
+    for (size_t index = 0; index < COUNT_OF(sleepers); index++)
+        test_spawn_sleeper(scope, &sleepers[index]);
+    EXPECT_OK(rouse_dump(count_notes, &notes));
+    EXPECT_EQ(notes, 1);
+    EXPECT_OK(rouse_scope_close(scope, 0));
+}

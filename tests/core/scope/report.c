@@ -107,3 +107,88 @@ VIRTUAL_CASE(a_failure_that_there_is_no_memory_for_is_counted) {
     EXPECT(report.suppressed_count == 1 && report.unrecorded_count == 1);
     rouse_report_free(&report);
 }
+
+typedef struct {
+    int (*handle)(int verdict); /* what the task does with the verdict of its plain close */
+    int levels;                 /* of further tasks and scopes between it and the failures */
+    int more_failures;
+} middle;
+
+static int close_plainly(void *arg) {
+    middle *self = arg, inner = *self;
+    script first = {.failure = 1, .stubborn = true}, second = {.failure = 2, .stubborn = true};
+    rouse_scope *scope = test_scope();
+    if (inner.levels--) {
+        EXPECT_OK(rouse_spawn_on(scope, (rouse_thread_index() + 1) % rouse_thread_count(),
+                                 close_plainly, &inner));
+        return rouse_scope_close(scope, 0);
+    }
+    EXPECT_OK(rouse_spawn_named(scope, "first", script_task, &first));
+    EXPECT_OK(rouse_spawn_named(scope, "second", script_task, &second));
+    int counter = 2;
+    for (int index = 0; index < self->more_failures; index++)
+        REQUIRE_OK(rouse_spawn(scope, fail_with_the_next_number, &counter));
+    return self->handle(rouse_scope_close(scope, 0));
+}
+
+static rouse_report report_around(middle work) {
+    rouse_task_set_name("middle");
+    rouse_scope *scope = test_scope();
+    rouse_report report;
+    int verdict = rouse_scope_close_report(scope, close_plainly(&work), &report);
+    EXPECT_STATUS(verdict, report.primary.status);
+    return report;
+}
+
+static int pass_on(int verdict) {
+    return verdict;
+}
+
+static int clean_up_and_add_words(int verdict) {
+    EXPECT_OK(rouse_scope_close(test_scope(), rouse_yield()));
+    return rouse_fail(verdict, "loading: %s", rouse_error_detail());
+}
+
+static void expect_both(rouse_report report, const char *detail) {
+    expect_failure(&report.primary, 1, "first", detail);
+    REQUIRE(report.suppressed_count == 1 && !report.unrecorded_count);
+    expect_failure(&report.suppressed[0], 2, "second", "scripted 2");
+    rouse_report_free(&report);
+}
+
+TASK_CASE(the_failures_of_a_scope_that_was_closed_plainly_reach_a_report_further_out) {
+    expect_both(report_around((middle){.handle = pass_on}), "scripted 1");
+    expect_both(report_around((middle){.handle = pass_on, .levels = 5}), "scripted 1");
+    expect_both(report_around((middle){.handle = clean_up_and_add_words}), "loading: scripted 1");
+}
+
+static int fail_with_other_words(int verdict) {
+    return rouse_fail(verdict, "something else");
+}
+
+static int fail_with_another_status(int verdict) {
+    return verdict + 6;
+}
+
+static int succeed(int verdict) {
+    (void)verdict;
+    return 0;
+}
+
+TASK_CASE(failures_that_were_handled_do_not_reach_the_report) {
+    rouse_report report = report_around((middle){.handle = fail_with_other_words});
+    expect_failure(&report.primary, 1, "middle", "something else");
+    EXPECT_EQ(report.suppressed_count, 0);
+    report = report_around((middle){.handle = fail_with_another_status});
+    EXPECT_TEXT(report.primary.task, "middle");
+    EXPECT_EQ(report.suppressed_count, 0);
+    report = report_around((middle){.handle = succeed, .levels = 1});
+    EXPECT(!report.primary.status && !report.suppressed_count);
+}
+
+VIRTUAL_CASE(a_plain_close_keeps_ten_thousand_later_failures_and_counts_the_rest) {
+    rouse_report report = report_around((middle){.handle = pass_on, .more_failures = MANY + 4});
+    EXPECT_EQ(report.suppressed_count, MANY < 10000 ? MANY + 5 : 10000);
+    EXPECT_EQ(report.suppressed_count + report.unrecorded_count, MANY + 5);
+    rouse_report_free(&report);
+}
