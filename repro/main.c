@@ -43,6 +43,18 @@ static bool write_report(const struct results *results, enum format format, cons
     return deliver(&report, path);
 }
 
+static int status_of(const struct results *results, const struct settings *settings) {
+    size_t skipped = count_verdicts(results, VERDICT_SKIP);
+    if (count_verdicts(results, VERDICT_FAIL)) return STATUS_CASE_FAILED;
+    if (skipped == results->count) {
+        (void)complain("every case was skipped, so nothing was tested");
+        return STATUS_WRONG_USE;
+    }
+    if (!skipped || !settings->fail_on_skip) return STATUS_AS_EXPECTED;
+    (void)complain("--fail-on-skip: %zu of %zu cases were skipped", skipped, results->count);
+    return STATUS_CASE_FAILED;
+}
+
 static int run_and_report(const struct plan *plan) {
     const struct settings *settings = plan->settings;
     const char *path =
@@ -58,7 +70,7 @@ static int run_and_report(const struct plan *plan) {
     if (!status) {
         bool written = write_report(&results, settings->format, path);
         if (path) (void)write_report(&results, FORMAT_TEXT, NULL);
-        if (count_verdicts(&results, VERDICT_FAIL)) status = STATUS_CASE_FAILED;
+        status = status_of(&results, settings);
         if (!written) status = STATUS_WRONG_USE;
     }
     results_free(&results);

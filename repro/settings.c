@@ -5,6 +5,8 @@
 
 static const char *const commands[] = {"matrix", "client", "server", "serve", "sweep", "list"};
 
+const char *const protocol_names[] = {"tcp", "tls", "http", "https"};
+
 void print_usage(void) {
     (void)fputs(
         "Usage: rouse-repro [matrix] [OPTION...]\n"
@@ -92,15 +94,37 @@ static bool check_variables(const struct option_list *variables) {
     return true;
 }
 
+static bool choose_protocol(struct settings *settings, const char *name) {
+    if (!name) return true;
+    int index = index_of(name, protocol_names, COUNT_OF(protocol_names));
+    if (index <= PROTOCOL_NONE)
+        return complain("--protocol needs tls, http or https, not '%s'", name);
+    settings->protocol = (enum protocol)index;
+    return true;
+}
+
+static bool choose_deadline(struct settings *settings, const char *name) {
+    if (!name) return true;
+    settings->deadline_is_total = strcmp(name, "total") == 0;
+    return settings->deadline_is_total || strcmp(name, "any") == 0 ||
+           complain("--deadline needs total or any, not '%s'", name);
+}
+
 static bool parse_options(struct settings *settings, char ***arguments) {
     enum { HOUR_MS = 3600000 };
     static const char *const formats[] = {"text", "json", "junit", "tap"};
     const char *format = formats[settings->format];
+    const char *protocol = NULL;
+    const char *deadline = NULL;
     const struct option_spec specs[] = {
         {"--script", OPTION_LIST, &settings->scripts, 0, 0},
         {"--filter", OPTION_LIST, &settings->filters, 0, 0},
         {"--backend", OPTION_LIST, &settings->backends, 0, 0},
         {"--env", OPTION_LIST, &settings->variables, 0, 0},
+        {"--strict", OPTION_FLAG, &settings->strict, 0, 0},
+        {"--deadline", OPTION_STRING, &deadline, 0, 0},
+        {"--protocol", OPTION_STRING, &protocol, 0, 0},
+        {"--fail-on-skip", OPTION_FLAG, &settings->fail_on_skip, 0, 0},
         {"--full", OPTION_FLAG, &settings->full, 0, 0},
         {"--repeat", OPTION_NUMBER, &settings->repeat, 1, 100000},
         {"--seed", OPTION_NUMBER, &settings->seed, 0, INT64_MAX},
@@ -129,7 +153,8 @@ static bool parse_options(struct settings *settings, char ***arguments) {
     int index = index_of(format, formats, COUNT_OF(formats));
     if (index < 0) return complain("--format needs text, json, junit or tap, not '%s'", format);
     settings->format = (enum format)index;
-    return check_variables(&settings->variables);
+    return choose_protocol(settings, protocol) && choose_deadline(settings, deadline) &&
+           check_variables(&settings->variables);
 }
 
 static bool parse_command(struct settings *settings, char ***arguments) {
@@ -162,6 +187,10 @@ static bool check_options_apply(const struct settings *settings) {
                    {"--filter", settings->filters.count > 0, CASES | LIST},
                    {"--backend", settings->backends.count > 0, CASES},
                    {"--env", settings->variables.count > 0, (CASES & ~MATRIX) | SWEEP},
+                   {"--strict", settings->strict, 1 << COMMAND_CLIENT},
+                   {"--deadline", settings->deadline_is_total, 1 << COMMAND_CLIENT},
+                   {"--protocol", settings->protocol != PROTOCOL_NONE, 1 << COMMAND_CLIENT},
+                   {"--fail-on-skip", settings->fail_on_skip, CASES},
                    {"--full", settings->full, MATRIX},
                    {"--repeat", settings->repeat != 1, CASES},
                    {"--seed", settings->seed >= 0, CASES | SERVE | SWEEP},

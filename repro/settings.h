@@ -60,6 +60,16 @@ struct settings {
     bool version;
 };
 
+extern const char *const protocol_names[]; /* by enum protocol; the first is "tcp" */
+
+static inline bool protocol_has_tls(enum protocol protocol) {
+    return protocol == PROTOCOL_TLS || protocol == PROTOCOL_HTTPS;
+}
+
+static inline bool protocol_has_http(enum protocol protocol) {
+    return protocol == PROTOCOL_HTTP || protocol == PROTOCOL_HTTPS;
+}
+
 /* On failure it has said why. */
 bool settings_parse(struct settings *settings, char **arguments);
 void print_usage(void);

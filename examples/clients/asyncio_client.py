@@ -5,7 +5,7 @@ import sys
 
 
 async def copy(host: str, port: int, timeout_s: float) -> None:
-    reader, writer = await asyncio.open_connection(host, port)
+    reader, writer = await asyncio.wait_for(asyncio.open_connection(host, port), timeout_s)
     try:
         while data := await asyncio.wait_for(reader.read(65536), timeout_s):
             sys.stdout.buffer.write(data)

@@ -42,6 +42,7 @@ static void add_row(struct plan *plan, struct row row) {
                                               NULL, place_names[row.place], bound_names[row.bound],
                                               row.reads_late ? "late" : "at-once"},
                                   .resumes = row.script->want == WANT_TIMEOUT,
+                                  .traits = TRAIT_ONE_CONNECTION,
                                   .peer_is_deaf = row.place == PLACE_WRITER,
                                   .timeout_ms =
                                       plan->settings->scripts.count ? 0 : MATRIX_TIMEOUT_MS};

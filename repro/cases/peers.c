@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-struct fragment {
-    const char *name;
-    const char *source;
-};
-
 #define LET_IT_PARK "settle\npause 50ms\n"
 #define PART "send 96 bytes\n"
 #define PARTS "repeat 3\n    send 96 bytes\n    settle\n    pause 20ms\nend\n" PART
@@ -29,6 +24,24 @@ static const struct fragment written_out[] = {
      "repeat 8\n    send 32 bytes\n    settle\n    pause 60ms\nend\nhalf-close\nwant success\n"},
     {"request.half-close", "expect \"\\n\"\npause 50ms\n" PART "half-close\nwant success\n"},
     {"part.cut-short", PART LET_IT_PARK "half-close\nwant failure\n"},
+    {"long-pause.half-close",
+     "send 112 bytes\nsettle\npause 1200ms\nsend 80 bytes\nhalf-close\nwant success\n"},
+    {"mid-line.half-close",
+     "send \"one line\\n\\n  an indented line, in \"\nsettle\npause 100ms\n"
+     "send \"two pieces \\nand no newline at the end\"\n" LET_IT_PARK "half-close\nwant success\n"},
+    {"mid-line.silence", "send 112 bytes\nstall\nwant timeout\n"},
+    {"split-character.half-close",
+     "send \"caf\\xC3\"\n" LET_IT_PARK "send \"\\xA9, 3 \\xE2\\x82\"\n" LET_IT_PARK
+     "send \"\\xAC, \\xF0\\x9F\"\n" LET_IT_PARK
+     "send \"\\x94\\x94\\n\"\nhalf-close\nwant success\n"},
+    {"long-line.half-close",
+     "repeat 4096\n    send \"a line of 128 KB without an end \"\nend\nsend \"\\n\"\n" PART
+     "half-close\nwant success\n"},
+    {"control-bytes.half-close", "send \"a NUL \\0, a CR LF \\r\\n, a Ctrl-Z \\x1A and a format "
+                                 "%s%%\\n\"\nhalf-close\nwant success\n"},
+    {"upload.never-read", "stop-reading\nstall\nwant timeout\nwant output any\n"},
+    {"connect.never-answered",
+     "# As one of the usual cases, this never even answers the connect.\nstall\nwant timeout\n"},
     {"echo", "echo\nclose\n"},
     /* For `server`, where the peer is the side that connects. */
     {"server/nothing.half-close", "half-close\n"},
@@ -79,9 +92,12 @@ static bool peer_at(size_t index, struct text *name, struct text *source) {
         if (source) shape_source(shape, source);
         return true;
     }
-    if (index >= COUNT_OF(written_out)) return false;
-    if (name) text_add(name, written_out[index].name);
-    if (source) text_add(source, written_out[index].source);
+    if (index >= COUNT_OF(written_out) + protocol_peer_count) return false;
+    const struct fragment *peer = index < COUNT_OF(written_out)
+                                      ? &written_out[index]
+                                      : &protocol_peers[index - COUNT_OF(written_out)];
+    if (name) text_add(name, peer->name);
+    if (source) text_add(source, peer->source);
     return true;
 }
 

@@ -6,6 +6,15 @@
 
 #include <stdbool.h>
 
+struct fragment {
+    const char *name;
+    const char *source;
+};
+
+/* The peers of --protocol. */
+extern const struct fragment protocol_peers[];
+extern const size_t protocol_peer_count;
+
 /* The peers of the matrix are put together from these three choices. */
 enum opening { OPENING_NOTHING, OPENING_PART, OPENING_PARTS, OPENING_MEGABYTE, OPENING_COUNT };
 enum finale {

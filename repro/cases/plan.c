@@ -3,6 +3,7 @@
 #include "cases/peers.h"
 #include "common/files.h"
 
+#include <ctype.h>
 #include <rouse.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,6 +52,7 @@ void plan_add(struct plan *plan, const char *name, struct test_case test_case) {
         return;
     test_case.name = duplicate(name);
     if (settings->timeout_ms) test_case.timeout_ms = settings->timeout_ms;
+    if (test_case.script->timeout_ms) test_case.timeout_ms = test_case.script->timeout_ms;
     if (!test_case.timeout_ms) test_case.timeout_ms = DEFAULT_TIMEOUT_MS;
     if (!test_case.patience_ms) test_case.patience_ms = settings->patience_ms;
     plan->cases = make_room(plan->cases, plan->case_count, sizeof *plan->cases);
@@ -111,26 +113,95 @@ const struct script *plan_user_script(struct plan *plan, const char *path_or_bui
     return NULL;
 }
 
+struct paths {
+    char **items;
+    size_t count;
+};
+
+static void add_path(struct paths *paths, char *path) {
+    paths->items = make_room(paths->items, paths->count, sizeof *paths->items);
+    paths->items[paths->count++] = path;
+}
+
+/* Where ".peer" starts in the name of a script's file, in whatever letter case; or 0. */
+static size_t find_suffix(const char *name) {
+    const char *suffix = strrchr(name, '.');
+    if (!suffix || strlen(suffix) != strlen(".peer")) return 0;
+    for (size_t index = 0; suffix[index]; index++)
+        if (tolower((unsigned char)suffix[index]) != ".peer"[index]) return 0;
+    return (size_t)(suffix - name);
+}
+
+static int compare_paths(const void *one, const void *other) {
+    return strcmp(*(char *const *)one, *(char *const *)other);
+}
+
+/* A folder stands for its .peer files, in the order of their names. */
+static bool add_file_or_folder(struct paths *paths, const char *path) {
+    uv_fs_t request;
+    size_t first = paths->count;
+    bool is_folder = uv_fs_scandir(NULL, &request, path, 0, NULL) >= 0;
+    for (uv_dirent_t entry; is_folder && uv_fs_scandir_next(&request, &entry) == 0;) {
+        if (entry.name[0] == '.' || entry.type == UV_DIRENT_DIR || !find_suffix(entry.name))
+            continue;
+        struct text file = {0};
+        text_format(&file, "%s%s%s", path, *file_name_of(path) ? "/" : "", entry.name);
+        add_path(paths, file.data);
+    }
+    uv_fs_req_cleanup(&request);
+    if (!is_folder) add_path(paths, duplicate(path));
+    if (paths->count == first) return complain("the folder %s holds no .peer file", path);
+    qsort(paths->items + first, paths->count - first, sizeof *paths->items, compare_paths);
+    return true;
+}
+
 /* The folder stays in a case's name only where two scripts could not be told apart without it. */
-static const char *shortest_name(const struct option_list *paths, const char *path) {
+static const char *shortest_name(const struct paths *paths, const char *path) {
     size_t namesakes = 0;
     for (size_t index = 0; index < paths->count; index++)
         namesakes += strcmp(file_name_of(paths->items[index]), file_name_of(path)) == 0;
     return namesakes > 1 ? path : file_name_of(path);
 }
 
-static bool add_user_script(struct plan *plan, const char *path) {
+static bool suits_command(const struct settings *settings, const char *path,
+                          const struct script *script) {
+    const char *step = script->uses_tls      ? "tls"
+                       : script->next        ? "next-connection"
+                       : script->exit_status ? "want exit"
+                                             : NULL;
+    return !step || settings->command == COMMAND_CLIENT ||
+           complain("%s: '%s' is only for 'client' and 'serve'", path, step);
+}
+
+static bool add_user_script(struct plan *plan, const struct paths *paths, const char *path) {
+    const struct settings *settings = plan->settings;
     const struct script *script = plan_user_script(plan, path);
-    if (!script) return false;
-    char *name = duplicate(shortest_name(&plan->settings->scripts, path));
-    char *suffix = strrchr(name, '.');
-    if (suffix && suffix != name && strcmp(suffix, ".peer") == 0) *suffix = '\0';
-    if (plan->settings->command == COMMAND_MATRIX)
+    if (!script || !suits_command(settings, path, script)) return false;
+    char *name = duplicate(shortest_name(paths, path));
+    if (find_suffix(name)) name[find_suffix(name)] = '\0';
+    bool needs_handshake = protocol_has_tls(settings->protocol) && !script->uses_tls;
+    if (settings->command == COMMAND_MATRIX)
         plan_add_matrix_script(plan, name, script);
     else
-        plan_add_program_script(plan, name, (struct test_case){.script = script});
+        plan_add_program_script(
+            plan, name,
+            (struct test_case){.script = script, .traits = needs_handshake ? TRAIT_TLS : 0});
     free(name);
     return true;
+}
+
+static bool add_user_scripts(struct plan *plan) {
+    const struct option_list *scripts = &plan->settings->scripts;
+    struct paths paths = {0};
+    bool valid = true;
+    for (size_t index = 0; valid && index < scripts->count; index++)
+        valid = add_file_or_folder(&paths, scripts->items[index]);
+    for (size_t index = 0; valid && index < paths.count; index++)
+        valid = add_user_script(plan, &paths, paths.items[index]);
+    for (size_t index = 0; index < paths.count; index++)
+        free(paths.items[index]);
+    free(paths.items);
+    return valid;
 }
 
 static bool check_backend(const struct settings *settings, const char *backend) {
@@ -141,8 +212,9 @@ static bool check_backend(const struct settings *settings, const char *backend) 
         text_format(&choices, "%s%s", index ? ", " : "", rouse_backend_name(index));
     }
     if (settings->command == COMMAND_MATRIX) {
-        known = known || !strcmp(backend, BACKEND_BARE_LIBUV) || !strcmp(backend, BACKEND_CONTROL);
-        text_add(&choices, ", " BACKEND_BARE_LIBUV ", " BACKEND_CONTROL);
+        known = known || !strcmp(backend, BACKEND_BARE_LIBUV) ||
+                !strcmp(backend, BACKEND_CONTROL) || !strcmp(backend, BACKEND_TWIN);
+        text_add(&choices, ", " BACKEND_BARE_LIBUV ", " BACKEND_CONTROL ", " BACKEND_TWIN);
     }
     if (!known)
         (void)complain("no back end '%s' here: there are %s", backend, text_string(&choices));
@@ -154,6 +226,9 @@ static bool check_size(const struct plan *plan) {
     size_t runnable = 0;
     for (size_t index = 0; index < plan->case_count; index++)
         runnable += !plan->cases[index].skip_reason;
+    if (!plan->case_count && plan->notes.size)
+        return complain("no case is selected. %.*s", (int)strcspn(plan->notes.data, "\n"),
+                        plan->notes.data);
     if (!plan->case_count)
         return complain("no case is selected: --filter must match a whole name, as in '*reset*'");
     if (!runnable) return complain("no selected case can run: %s", plan->cases[0].skip_reason);
@@ -166,17 +241,23 @@ bool plan_build(struct plan *plan, const struct settings *settings) {
     *plan = (struct plan){.settings = settings};
     for (size_t index = 0; index < settings->backends.count; index++)
         if (!check_backend(settings, settings->backends.items[index])) return false;
-    for (size_t index = 0; index < settings->scripts.count; index++)
-        if (!add_user_script(plan, settings->scripts.items[index])) return false;
+    bool needs_identity = protocol_has_tls(settings->protocol) ||
+                          (settings->protocol && program_mentions(settings, "{ca}"));
+    if (needs_identity && !plan_need_identity(plan)) return false;
+    if (!add_user_scripts(plan)) return false;
     if (!settings->scripts.count && is_matrix) {
         plan_add_controls(plan); /* first, since they take longest */
         plan_add_matrix(plan);
     } else if (!settings->scripts.count) {
         plan_add_program_cases(plan);
     }
-    if (!is_matrix && !program_mentions(settings, "{port}"))
-        return complain("no argument of %s holds {port}, so it cannot know where to %s",
+    bool has_url = program_mentions(settings, "{url}");
+    if (!is_matrix && !program_mentions(settings, "{port}") && !(has_url && settings->protocol))
+        return complain("no argument of %s holds {port}%s, so it cannot know where to %s",
                         settings->operands[0],
+                        settings->protocol ? " or {url}"
+                        : has_url          ? ", and {url} is replaced only with --protocol"
+                                           : "",
                         settings->command == COMMAND_CLIENT ? "connect" : "listen");
     return check_size(plan);
 }
@@ -190,6 +271,7 @@ void plan_free(struct plan *plan) {
         free(plan->scripts[index].origin);
     }
     tls_identity_free(plan->identity);
+    text_free(&plan->notes);
     free(plan->cases);
     free(plan->scripts);
 }

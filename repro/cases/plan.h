@@ -7,6 +7,22 @@
 
 enum { PLAN_RESULT_LIMIT = 100000, SUBJECT_ARGUMENT_LIMIT = 6 };
 
+/* What sets a case apart, beyond its script. */
+enum trait {
+    TRAIT_BUILT_IN = 1 << 0,    /* one of the usual cases for a program */
+    TRAIT_TLS = 1 << 1,         /* as if the script began with `tls` */
+    TRAIT_UNANSWERED = 1 << 2,  /* the connect is never answered, so no script is played */
+    TRAIT_UPLOAD = 1 << 3,      /* the program's stdin has more than the sockets can hold */
+    TRAIT_PUNCTUAL = 1 << 4,    /* a timeout must not be far too late, or leave its socket open */
+    TRAIT_TOTAL = 1 << 5,       /* the timeout covers the whole request */
+    TRAIT_OWN_TIMEOUT = 1 << 6, /* the program has this timeout, whatever the case needs */
+    TRAIT_NO_TIMEOUT = 1 << 7,  /* nothing says that the program has one */
+    TRAIT_BODY = 1 << 8,        /* it shows nothing of a HEAD request */
+    TRAIT_CHUNKS = 1 << 9,      /* it shows nothing of an HTTP/1.0 request */
+    TRAIT_NEED_NOT_RETRY = 1 << 10, /* the program may report a request that got no reply */
+    TRAIT_ONE_CONNECTION = 1 << 11
+};
+
 struct test_case {
     char *name;
     const char *backend;
@@ -15,9 +31,10 @@ struct test_case {
     void (*adapt_wire)(struct wire *); /* or NULL for plain TCP */
     /* A built-in subject and its arguments; if empty, the case runs the user's program. */
     const char *subject[SUBJECT_ARGUMENT_LIMIT];
-    bool resumes;           /* the subject announces its interruption, and reads on to the end */
-    bool peer_is_deaf;      /* as if the script began with stop-reading */
-    bool resets_blur;       /* the platform may hide a reset from this program */
+    bool resumes;      /* the subject announces its interruption, and reads on to the end */
+    bool peer_is_deaf; /* as if the script began with stop-reading */
+    bool resets_blur;  /* the platform may hide a reset from this program */
+    unsigned traits;
     enum diagnosis planted; /* for a control */
     int64_t timeout_ms;
     int64_t patience_ms;
@@ -33,6 +50,7 @@ struct plan {
         struct script *script;
     } * scripts;
     size_t script_count;
+    struct text notes;             /* for the report, one a line */
     struct tls_identity *identity; /* NULL unless a case needs one */
 };
 
@@ -53,9 +71,12 @@ void plan_add_controls(struct plan *plan);
 void plan_add_matrix(struct plan *plan);
 void plan_add_matrix_script(struct plan *plan, const char *name, const struct script *script);
 void plan_add_program_cases(struct plan *plan);
+/* The script and traits of the usual case for a client that has this name. */
+struct test_case plan_client_case(struct plan *plan, const char *name, bool with_tls);
 void plan_add_program_script(struct plan *plan, const char *name, struct test_case test_case);
 
 #define BACKEND_BARE_LIBUV "bare-libuv"
 #define BACKEND_CONTROL "control"
+#define BACKEND_TWIN "twin"
 
 #endif

@@ -50,6 +50,9 @@ void describe_evidence(const struct evidence *evidence, struct text *lines) {
     if (evidence->hung || evidence->fin_lay_unread)
         describe_socket(lines, "the program's", evidence->program_socket);
     describe_socket(lines, "the peer's", evidence->peer_socket);
+    if (evidence->connect_unanswered)
+        text_format(lines, "connects seen: %d; the program's socket: %s\n", evidence->attempts,
+                    evidence->is_connecting ? "SYN_SENT" : "none");
     if (evidence->released_socket) text_add(lines, "the program no longer holds its socket\n");
     if (evidence->window_ms)
         text_format(lines, "CPU: %" PRId64 " ms in the last %" PRId64 " ms\n", evidence->cpu_ms,

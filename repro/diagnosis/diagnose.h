@@ -20,11 +20,20 @@ enum diagnosis {
 
 #define POSSIBLY(diagnosis) (1U << (diagnosis))
 
+/* What a second trial of the same case could settle. */
+enum doubt {
+    DOUBT_NONE,
+    DOUBT_TIMING, /* a busy machine could have done this once */
+    DOUBT_CLOSE,  /* the program may have been writing still when the peer closed */
+    DOUBT_FIN     /* the FIN came with data, which hides whether it was read */
+};
+
 /* With DIAGNOSIS_NONE the program did as it should, unless the case could show nothing. */
 struct finding {
     enum diagnosis diagnosis;
     unsigned possible; /* for DIAGNOSIS_UNDETERMINED */
     bool shows_nothing;
+    enum doubt doubt;
     int64_t offset; /* for DIAGNOSIS_DATA_LOST */
     char summary[400];
     const char *fix;
@@ -33,6 +42,7 @@ struct finding {
 struct finding diagnose(const struct evidence *evidence);
 /* Appends the evidence in words, one fact a line. */
 void describe_evidence(const struct evidence *evidence, struct text *lines);
+const char *diagnosis_fix(enum diagnosis diagnosis);  /* the usual one */
 const char *diagnosis_name(enum diagnosis diagnosis); /* NULL for DIAGNOSIS_NONE */
 
 #endif

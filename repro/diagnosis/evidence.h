@@ -37,6 +37,11 @@ struct evidence {
     int64_t wanted_bytes;   /* that its copy must hold; -1: no fixed number */
     int64_t failure_status; /* the one exit status that reports a failure; 0: any other than 0 */
     bool resets_blur;
+    bool is_built_in;    /* the program's author did not write the script */
+    bool timeout_runs;   /* the program has `timeout_ms`, even if no timeout is wanted of it */
+    bool lacks_timeout;  /* nothing says that it has any */
+    bool need_not_retry; /* it may report a request that got no reply */
+    bool connect_unanswered;
 
     /* What happened. */
     int64_t started_ms;
@@ -51,9 +56,30 @@ struct evidence {
     enum load load;
     int64_t cpu_ms; /* within the last window_ms of the hang */
     int64_t window_ms;
+    int64_t late_ms;      /* how long it had waited when it was found far past its timeout, or 0 */
+    int64_t abandoned_ms; /* how long it kept a timed-out connection open beside a new one, or 0 */
+    int attempts; /* connects beyond those that its script provides for; all, if none is answered */
+    bool is_connecting;   /* when last seen */
+    bool never_came_back; /* the script has a part for a connection that did not come */
+    const struct phrase *missing_phrase;
+    int64_t phrase_count; /* how often that one was found */
     enum probe probe;
     enum reaction reaction;
 };
+
+/* A program that connects more often than this is not getting anywhere. */
+enum { ATTEMPT_LIMIT = 10 };
+
+/* The peer will never end the stream, on purpose, and only a timeout can end the wait. A program
+   that was handed a timeout of a minute, since its script wants success, is not in that position.
+ */
+static inline bool only_a_timeout_helps(const struct evidence *evidence) {
+    const struct peer_facts *peer = &evidence->peer;
+    if (!peer->endless || peer->kept_alive) return false;
+    if (evidence->want == WANT_TIMEOUT) return true;
+    return !peer->expecting_line &&
+           (evidence->want == WANT_FAILURE || evidence->timeout_runs || evidence->lacks_timeout);
+}
 
 /* The FIN has arrived, and the count of unread bytes cannot say whether the program knows: Linux
    takes a FIN off the count as soon as a read takes the data in front of it. */

@@ -10,10 +10,11 @@ static const struct {
     [DIAGNOSIS_PEER_OPEN] = {"peer-open",
                              "Fix the other side: it must call shutdown(SHUT_WR), or close every "
                              "copy of its socket. Give the read a deadline all the same."},
-    [DIAGNOSIS_EOF_MISSED] = {"eof-missed",
-                              "Keep reading until a read gives 0 or would block: a short read "
-                              "does not mean drained. Re-arm one-shot registrations after every "
-                              "event, and block on nothing else between reads."},
+    [DIAGNOSIS_EOF_MISSED] =
+        {"eof-missed", "Keep reading until a read gives 0 or would block: a short read "
+                       "does not mean drained. Re-arm one-shot registrations after every "
+                       "event, and block on nothing else between reads. A count of available bytes "
+                       "never shows the end, and WSAEventSelect shows it only as FD_CLOSE."},
     [DIAGNOSIS_DEADLINE_MISSED] = {"deadline-missed",
                                    "Apply the timeout to every read, not only the first, and "
                                    "check its unit. On Windows, cancel the pending read with "
@@ -43,6 +44,10 @@ const char *diagnosis_name(enum diagnosis diagnosis) {
     return diagnoses[diagnosis].name;
 }
 
+const char *diagnosis_fix(enum diagnosis diagnosis) {
+    return diagnoses[diagnosis].fix;
+}
+
 struct finding found(enum diagnosis diagnosis, const char *format, ...) {
     struct finding finding = {.diagnosis = diagnosis, .fix = diagnoses[diagnosis].fix};
     va_list arguments;
@@ -67,4 +72,16 @@ struct finding nothing_shown(const char *reason) {
 struct finding with_fix(struct finding finding, const char *fix) {
     finding.fix = fix;
     return finding;
+}
+
+struct finding with_doubt(struct finding finding, enum doubt doubt) {
+    finding.doubt = doubt;
+    return finding;
+}
+
+struct finding missed_end_of_reply(const char *summary) {
+    return with_fix(
+        found(DIAGNOSIS_EOF_MISSED, "%s", summary),
+        "A reply ends at its Content-Length or its last chunk, and the server may keep the "
+        "connection open. Stop reading there, and close the connection before exiting.");
 }

@@ -30,16 +30,36 @@ static bool still_reads(const struct evidence *evidence) {
     return answered(evidence, PROBE_LINE) || answered(evidence, PROBE_FIN);
 }
 
+static struct finding still_waiting(const struct evidence *evidence) {
+    bool drips = evidence->peer.last_send_ms > evidence->peer.progress_ms + evidence->timeout_ms;
+    const char *total_fix =
+        "Fix one deadline when the request starts, and give each read only the time that is left.";
+    if (evidence->want != WANT_TIMEOUT && !evidence->timeout_runs)
+        return with_fix(
+            found(DIAGNOSIS_DEADLINE_MISSED,
+                  "the script never ends the stream, and no timeout ended the program's wait"),
+            "Give the program a timeout. To have one handed to it in {timeout_ms}, write 'want "
+            "timeout' in the script.");
+    struct finding finding = evidence->late_ms
+                                 ? found(DIAGNOSIS_DEADLINE_MISSED,
+                                         "the program was still reading after %" PRId64
+                                         " ms, with a timeout of %" PRId64 " ms",
+                                         evidence->late_ms, evidence->timeout_ms)
+                                 : found(DIAGNOSIS_DEADLINE_MISSED,
+                                         "the timeout of %" PRId64
+                                         " ms passed long ago, yet the program was still reading",
+                                         evidence->timeout_ms);
+    return drips ? with_fix(finding, total_fix) : finding;
+}
+
 static struct finding overdue(const struct evidence *evidence) {
-    if (still_reads(evidence))
-        return found(DIAGNOSIS_DEADLINE_MISSED,
-                     "the timeout of %" PRId64
-                     " ms passed long ago, yet the program was still reading",
-                     evidence->timeout_ms);
+    if (still_reads(evidence)) return still_waiting(evidence);
     if (evidence->reaction == REACTION_NONE && evidence->program_socket.unread <= 0)
-        return found(DIAGNOSIS_STUCK_AFTER_WAKE,
-                     "the program is past its timeout and no longer reading: it is blocked "
-                     "somewhere else");
+        return with_fix(
+            found(DIAGNOSIS_STUCK_AFTER_WAKE, "the program is past its timeout and no longer "
+                                              "reading, but lives on with its socket open"),
+            "Close the socket when the timeout fires. If the program then still does not exit, "
+            "dump the stacks and find the full channel, lock or join that holds it.");
     if (evidence->program_socket.unread > 0)
         return one_of(DEADLINE_MISSED_OR_STUCK,
                       "the program is past its timeout, and left data unread before that");
@@ -48,13 +68,12 @@ static struct finding overdue(const struct evidence *evidence) {
 }
 
 static struct finding fin_was_read(const struct evidence *evidence) {
-    const char *deed = evidence->peer.ended_alone
-                           ? "read the end of the stream"
-                           : "read all the data and stopped watching its socket";
     if (!evidence->is_server)
-        return found(DIAGNOSIS_STUCK_AFTER_WAKE, "the program %s, and then did not exit", deed);
+        return found(DIAGNOSIS_STUCK_AFTER_WAKE,
+                     "the program read the end of the stream, and then did not exit");
     return with_fix(
-        found(DIAGNOSIS_STUCK_AFTER_WAKE, "the server %s, and left the socket in CLOSE_WAIT", deed),
+        found(DIAGNOSIS_STUCK_AFTER_WAKE,
+              "the server read the end of the stream, and left the socket in CLOSE_WAIT"),
         "Close the socket once the reply is written. A proxy must pass the half-close "
         "on, and close when both directions have ended.");
 }
@@ -67,10 +86,12 @@ static struct finding fin_has_arrived(const struct evidence *evidence) {
     if (unread < 0)
         return one_of(EOF_MISSED_OR_STUCK,
                       "the FIN has arrived, but this platform cannot show whether it was read");
-    if (fin_may_be_unseen(evidence) && evidence->probe != PROBE_RESET)
-        return one_of(
-            EOF_MISSED_OR_STUCK,
-            "the FIN came with the last data, and nothing shows whether the program noticed it");
+    /* That a reset did not wake it proves nothing: a loop that polls for bytes ignores one too. */
+    if (fin_may_be_unseen(evidence))
+        return with_doubt(
+            one_of(EOF_MISSED_OR_STUCK, "the FIN came with the last data, and nothing shows "
+                                        "whether the program noticed it"),
+            DOUBT_FIN);
     if (unread == 0) return fin_was_read(evidence);
     if (unread == 1)
         return found(DIAGNOSIS_EOF_MISSED, "the FIN has arrived, and the program never read it");
@@ -112,6 +133,26 @@ static struct finding write_blocked(const struct evidence *evidence) {
                  unsent);
 }
 
+static struct finding reply_was_whole(const struct evidence *evidence) {
+    if (answered(evidence, PROBE_RESET))
+        return missed_end_of_reply(
+            "the reply was whole, and the program went on waiting until the connection ended");
+    return one_of(
+        EOF_MISSED_OR_STUCK,
+        "the reply was whole, and the program did not exit, even when the connection ended");
+}
+
+static struct finding keeps_connecting(const struct evidence *evidence) {
+    enum diagnosis diagnosis =
+        evidence->want == WANT_SUCCESS ? DIAGNOSIS_UNDETERMINED : DIAGNOSIS_DEADLINE_MISSED;
+    return with_fix(
+        found(diagnosis,
+              "the program connected again and again, %d times or more, and never gave up",
+              evidence->attempts),
+        "Limit the retries by a count or by one deadline for them all, and do not reconnect after "
+        "a clean end of stream.");
+}
+
 static struct finding waiting(const struct evidence *evidence) {
     enum socket_state state = evidence->program_socket.state;
     if (answered(evidence, PROBE_NEIGHBOUR))
@@ -120,13 +161,15 @@ static struct finding waiting(const struct evidence *evidence) {
                               "this one as soon as that one closed"),
                         "Give each connection its own task or thread, and never block on a read "
                         "or write in a loop that others share.");
+    if (evidence->attempts > ATTEMPT_LIMIT) return keeps_connecting(evidence);
     if (program_gave_up_socket(evidence))
         return found(DIAGNOSIS_STUCK_AFTER_WAKE, "the program closed its socket, but did not exit");
     /* A full queue alone may be left from a write that has ended, so a probe has the last word. */
     if (write_may_be_blocked(evidence) &&
         (evidence->probe == PROBE_NONE || answered(evidence, PROBE_DRAIN)))
         return write_blocked(evidence);
-    if (evidence->want == WANT_TIMEOUT && evidence->peer.endless) return overdue(evidence);
+    if (only_a_timeout_helps(evidence)) return overdue(evidence);
+    if (evidence->peer.kept_alive) return reply_was_whole(evidence);
     if (evidence->peer.ending == ENDING_RESET)
         return one_of(EOF_MISSED_OR_STUCK, "the program hangs after a reset, and a reset leaves "
                                            "no trace of whether it was read");
@@ -146,15 +189,32 @@ struct finding diagnose_hang(const struct evidence *evidence) {
     /* Copying an endless stream takes CPU, and that is no fault. */
     bool has_work = evidence->peer.endless && still_reads(evidence) &&
                     evidence->peer.last_send_ms > evidence->peer.progress_ms + evidence->timeout_ms;
-    if (evidence->load == LOAD_SPINNING && !has_work)
+    if (evidence->load == LOAD_SPINNING && !has_work && evidence->attempts <= ATTEMPT_LIMIT)
         return found(DIAGNOSIS_SPINNING,
                      "the program makes no progress, yet used %" PRId64 " ms of CPU in %" PRId64
                      " ms",
                      evidence->cpu_ms, evidence->window_ms);
     struct finding finding = waiting(evidence);
+    if (evidence->late_ms) return with_doubt(finding, DOUBT_TIMING);
     bool may_spin =
         evidence->load == LOAD_UNSURE || (evidence->load == LOAD_LOW && finding.possible);
     if (!may_spin || has_work) return finding;
     unsigned possible = finding.possible ? finding.possible : POSSIBLY(finding.diagnosis);
     return one_of(possible | POSSIBLY(DIAGNOSIS_SPINNING), finding.summary);
+}
+
+struct finding diagnose_connect(const struct evidence *evidence) {
+    const char *fix = "Apply the timeout to the connect too: a timeout that is set afterwards, or "
+                      "for reads alone, does not cover it.";
+    if (evidence->attempts > ATTEMPT_LIMIT) return keeps_connecting(evidence);
+    if (evidence->load == LOAD_SPINNING) return diagnose_hang(evidence);
+    if (!evidence->is_connecting)
+        return found(DIAGNOSIS_STUCK_AFTER_WAKE,
+                     "the program gave up its connect, but did not exit");
+    struct finding finding = found(
+        DIAGNOSIS_DEADLINE_MISSED,
+        "the connect is never answered, and was still under way long after the timeout of %" PRId64
+        " ms",
+        evidence->timeout_ms);
+    return with_doubt(with_fix(finding, fix), evidence->late_ms ? DOUBT_TIMING : DOUBT_NONE);
 }

@@ -53,11 +53,16 @@ struct peer_setup {
     bool starts_tls; /* as if the script began with `tls` */
     bool lingers; /* a close sends its FIN and goes on reading, so that no late write meets a reset
                    */
-    int64_t delay_ms;                    /* before the first step */
+    bool holds_fin_back; /* until the program has read the data before it */
+    int64_t
+        blind_settle_ms; /* the limit of a settle where only the output can tell; 0: the usual */
+    int64_t delay_ms;    /* before the first step */
     const struct tls_identity *identity; /* needed if there is TLS */
     const struct upstream *upstream;     /* needed if the script relays */
     /* If set, the peer's thread calls this for each moment, soon after it has passed. */
     void (*log)(void *context, const char *what);
+    /* Likewise for each piece of the reply, if it `checks_echo`. */
+    void (*on_reply)(void *context, const char *data, size_t size);
     void *context;
 };
 

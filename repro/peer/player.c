@@ -7,7 +7,12 @@
 
 #include <string.h>
 
-enum { SETTLE_LIMIT_MS = 3000, SETTLE_BLIND_LIMIT_MS = 1000, SETTLE_TABLE_EVERY_MS = 50 };
+enum {
+    SETTLE_LIMIT_MS = 3000,
+    SETTLE_BLIND_LIMIT_MS = 1000,
+    SETTLE_TABLE_EVERY_MS = 50,
+    FIN_DELAY_MS = 100
+};
 
 static bool rest(struct peer *peer, int64_t duration_ms) {
     int64_t until_ms = now_ms() + duration_ms;
@@ -45,6 +50,8 @@ static bool play_settle(struct peer *peer) {
     int64_t started_ms = now_ms();
     int64_t looked_ms = started_ms;
     int64_t limit_ms = system_counts_unread() ? SETTLE_LIMIT_MS : SETTLE_BLIND_LIMIT_MS;
+    if (!system_counts_unread() && peer->setup.blind_settle_ms)
+        limit_ms = smaller(limit_ms, peer->setup.blind_settle_ms);
     while (!peer->settle_gave_up && peer_facts(peer).copy.seen < peer->facts.sent) {
         if (now_ms() - looked_ms >= SETTLE_TABLE_EVERY_MS && system_counts_unread()) {
             struct socket_row row =
@@ -124,8 +131,12 @@ static bool fin_comes_next(struct cursor ahead) {
 static bool play_step(struct peer *peer, const struct step *step, const struct cursor *cursor) {
     if (step->skips_notify && peer->in_tls) peer->facts.skipped_notify = true;
     if (step_is_for_relay(step)) return play_relay(peer, step);
+    bool sends_fin = step->kind == STEP_HALF_CLOSE || step->kind == STEP_CLOSE;
+    if (sends_fin && peer->setup.holds_fin_back && !(play_settle(peer) && rest(peer, FIN_DELAY_MS)))
+        return false;
     switch (step->kind) {
-    case STEP_SEND: return play_send(peer, step, fin_comes_next(*cursor));
+    case STEP_SEND:
+        return play_send(peer, step, !peer->setup.holds_fin_back && fin_comes_next(*cursor));
     case STEP_EXPECT:
     case STEP_EXPECT_REQUEST:
     case STEP_EXPECT_EOF: return play_expect(peer, step);

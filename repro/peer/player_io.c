@@ -57,6 +57,7 @@ static bool is_listening(const struct peer *peer) {
 /* An echo is progress only while it is right, or a babbling program would never be stopped. */
 static void check_echo(struct peer *peer, const char *data, size_t size) {
     peer_check_copy(peer, data, size);
+    if (peer->setup.on_reply) peer->setup.on_reply(peer->setup.context, data, size);
     struct copy_facts copy = peer_facts(peer).copy;
     if (copy.seen <= peer->facts.sent && !peer->facts.endless)
         peer->facts.progress_ms = larger(peer->facts.progress_ms, now_ms());

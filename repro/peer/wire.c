@@ -57,19 +57,37 @@ static void prepare(struct wire *wire, int remote_port) {
     wire->remote_port = remote_port;
 }
 
-int wire_listen(struct wire *listener, int port) {
+static int listen_with_queue(struct wire *listener, int port, int queue_size) {
     struct sockaddr_in address;
     (void)uv_ip4_addr(WIRE_HOST, port, &address);
     if (!adopt(listener, socket_open())) return socket_last_error();
     if (port) socket_allow_rebinding(listener->socket);
+    if (!queue_size) socket_withhold_answers(listener->socket);
     if (bind(listener->socket, (struct sockaddr *)&address, sizeof address) != 0 ||
-        listen(listener->socket, SOMAXCONN) != 0) {
+        listen(listener->socket, queue_size) != 0) {
         int error = socket_last_error();
         plain_close(listener);
         return error;
     }
     prepare(listener, 0);
     return 0;
+}
+
+int wire_listen(struct wire *listener, int port) {
+    return listen_with_queue(listener, port, SOMAXCONN);
+}
+
+int wire_listen_without_room(struct wire *listener) {
+    return listen_with_queue(listener, 0, 0);
+}
+
+bool wire_begin_connect(struct wire *wire, int port) {
+    struct sockaddr_in address;
+    (void)uv_ip4_addr(WIRE_HOST, port, &address);
+    if (!adopt(wire, socket_open())) return false;
+    socket_set_blocking(wire->socket, false);
+    (void)connect(wire->socket, (struct sockaddr *)&address, sizeof address);
+    return true;
 }
 
 bool wire_accept(struct wire *listener, struct wire *wire) {

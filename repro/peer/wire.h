@@ -40,6 +40,11 @@ extern const struct wire_operations plain_wire_operations;
 
 /* Port 0 picks a free one. Returns 0 or a libuv error code. */
 int wire_listen(struct wire *listener, int port);
+/* Likewise on a free port, with the shortest queue that the system allows. */
+int wire_listen_without_room(struct wire *listener);
+/* Does not wait: the socket can be sent on once the connect has ended. False if there is no socket.
+ */
+bool wire_begin_connect(struct wire *wire, int port);
 /* False if nobody is waiting; the listener's `wait` waits for somebody. */
 bool wire_accept(struct wire *listener, struct wire *wire);
 bool wire_connect(struct wire *wire, int port);

@@ -35,6 +35,8 @@ static void on_read(uv_stream_t *pipe, ssize_t count, const uv_buf_t *buffer) {
                 (size_t)smaller(count, CAPTURE_LIMIT - (int64_t)capture->head.size));
     capture->size += count;
     if (stream == &child->output) child->on_output(child->context, buffer->base, (size_t)count);
+    if (stream == &child->errors && child->on_errors)
+        child->on_errors(child->context, buffer->base, (size_t)count);
 }
 
 /* A real pipe, not libuv's socket pair, which a program could not open as /dev/stdout. */
@@ -49,6 +51,30 @@ static int open_stream(struct child *child, struct child_stream *stream,
     stream->is_open = true;
     status = uv_pipe_open(&stream->pipe, ends[0]);
     return status ? status : uv_read_start((uv_stream_t *)&stream->pipe, lend_buffer, on_read);
+}
+
+static void feed_input(uv_write_t *request, int status) {
+    struct child *child = request->data;
+    uv_buf_t lines = uv_buf_init(child->input_lines, sizeof child->input_lines);
+    if (!status && child->input_left > 0 &&
+        uv_write(request, (uv_stream_t *)&child->input, &lines, 1, feed_input) == 0)
+        child->input_left -= (int64_t)sizeof child->input_lines;
+    else if (!uv_is_closing((uv_handle_t *)&child->input))
+        uv_close((uv_handle_t *)&child->input, NULL);
+}
+
+static int open_input(struct child *child, uv_stdio_container_t *far_end) {
+    const struct step lines = {.kind = STEP_SEND};
+    uv_file ends[2];
+    int status = uv_pipe(ends, 0, UV_NONBLOCK_PIPE);
+    if (status) return status;
+    *far_end = (uv_stdio_container_t){.flags = UV_INHERIT_FD, .data.fd = ends[0]};
+    (void)uv_pipe_init(&child->loop, &child->input, 0);
+    step_bytes(&lines, 0, 0, child->input_lines, sizeof child->input_lines);
+    child->input_write.data = child;
+    status = uv_pipe_open(&child->input, ends[1]);
+    feed_input(&child->input_write, status);
+    return status;
 }
 
 static void close_far_end(const uv_stdio_container_t *far_end) {
@@ -75,11 +101,12 @@ int child_start(struct child *child, char **arguments) {
                                           .stdio = streams};
     status = open_stream(child, &child->output, &streams[1]);
     if (!status) status = open_stream(child, &child->errors, &streams[2]);
+    if (!status && child->input_left) status = open_input(child, &streams[0]);
     if (!status) status = uv_spawn(&child->loop, &child->process, &options);
     child->started = status == 0;
     if (child->started) system_tree_open(&child->tree, &child->process);
-    close_far_end(&streams[1]);
-    close_far_end(&streams[2]);
+    for (size_t index = 0; index < COUNT_OF(streams); index++)
+        close_far_end(&streams[index]);
     return status;
 }
 

@@ -24,18 +24,23 @@ struct child {
     struct process_tree tree;
     struct child_stream output;
     struct child_stream errors;
+    uv_pipe_t input;
+    uv_write_t input_write;
+    int64_t input_left; /* bytes of text for its stdin; if 0 at the start, stdin is empty */
+    char input_lines[32768];
     struct exit_facts exit;
     bool has_loop;
     bool started;
     void (*on_output)(void *context, const char *data, size_t size);
+    void (*on_errors)(void *context, const char *data, size_t size); /* or NULL */
     void *context;
     char **environment; /* needed only by child_start; NULL: that of the harness */
     char buffer[65536];
 };
 
-/* `child` is zeroed but for on_output, its context and the environment. Returns 0 or a libuv error
-   code. Two threads must not call this at once: on Windows each child would inherit the other's
-   pipes. */
+/* `child` is zeroed but for the callbacks, their context, the environment and `input_left`. Returns
+   0 or a libuv error code. Two threads must not call this at once: on Windows each child would
+   inherit the other's pipes. */
 int child_start(struct child *child, char **arguments);
 /* Takes in output and the exit, waiting a few milliseconds if there is nothing new. */
 void child_pump(struct child *child);

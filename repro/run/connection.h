@@ -9,10 +9,12 @@
 enum { CONNECTION_GRACE_MS = 100 };
 
 struct connection {
-    struct peer *peer; /* plays the harness's end; NULL if something else does */
+    struct peer *peer;           /* plays the harness's end; NULL if something else does */
+    const struct script *script; /* the part that the peer plays */
     int peer_port;
     int program_port;
     int64_t socket_id; /* of the program's socket, once it was seen to hold it */
+    bool is_progress;  /* false for one retry too many */
     bool saw_program_end;
     bool only_half_closed; /* the program still held its socket after its FIN */
 };

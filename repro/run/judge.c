@@ -27,6 +27,9 @@ static void write_replay(const struct settings *settings, const struct result *r
     if (settings->command != COMMAND_MATRIX)
         text_add(command, settings->command == COMMAND_CLIENT ? " client" : " server");
     if (settings->full) text_add(command, " --full");
+    if (settings->strict) text_add(command, " --strict");
+    if (settings->deadline_is_total) text_add(command, " --deadline total");
+    if (settings->protocol) add_option(command, "--protocol", protocol_names[settings->protocol]);
     for (size_t index = 0; index < settings->scripts.count; index++)
         add_option(command, "--script", settings->scripts.items[index]);
     for (size_t index = 0; index < settings->variables.count; index++)
@@ -59,9 +62,69 @@ static struct capture take(struct capture *capture) {
     return taken;
 }
 
-void judge_trial(struct trial *trial, struct result *result) {
-    struct finding finding = diagnose(&trial->evidence);
+static void record_connections(const struct trial *trial, struct result *result) {
+    result->connections = allocate(trial->connection_count, sizeof *result->connections);
+    result->connection_count = trial->connection_count;
+    for (size_t index = 0; index < trial->connection_count; index++) {
+        const struct connection *connection = &trial->connections[index];
+        struct peer_facts facts = peer_facts(connection->peer);
+        result->connections[index] = (struct connection_record){
+            facts.connected_ms - trial->evidence.started_ms,
+            facts.sent,
+            facts.received,
+            facts.ending,
+            facts.other_ending,
+            connection != trial->judged && connection_is_unused(connection)};
+    }
+}
+
+static void describe_connections(const struct result *result, struct text *lines) {
+    for (size_t index = 0; result->connection_count > 1 && index < result->connection_count;
+         index++) {
+        const struct connection_record *record = &result->connections[index];
+        if (record->is_unused)
+            text_format(lines, "connection %zu was closed unused\n", index + 1);
+        else
+            text_format(
+                lines, "connection %zu: the peer sent %" PRId64 " bytes and received %" PRId64 "\n",
+                index + 1, record->sent, record->received);
+    }
+}
+
+static void add_remark(struct result *result, const char *remark) {
+    text_format(&result->remark, "%s%s", result->remark.size ? "; " : "", remark);
+}
+
+/* Says what a verdict alone would hide, above all that a pass tested less than its name promises.
+ */
+static void write_remarks(const struct trial *trial, struct result *result) {
+    enum { LEAST_UPLOAD = 32768 };
+    const struct evidence *evidence = &trial->evidence;
+    size_t unused = 0;
+    for (size_t index = 0; index < result->connection_count; index++)
+        unused += result->connections[index].is_unused;
+    if (result->connection_count > 1)
+        text_format(&result->remark, "%zu connections", result->connection_count);
+    if (unused) text_format(&result->remark, ", %zu closed unused", unused);
+    if (result->connection_count == TRIAL_CONNECTION_LIMIT)
+        add_remark(result, "any more were refused");
+    if (evidence->never_came_back) add_remark(result, "the next connection never came");
+    if (result->verdict != VERDICT_PASS || !trial->judged || trial->test_case->subject[0]) return;
+    if (evidence->need_not_retry && trial->judged->script->next)
+        add_remark(result, evidence->peer.owes_reply ? "the program failed, and did not try again"
+                                                     : "the program did not reuse its connection");
+    if (trial_has(trial, TRAIT_UPLOAD) && evidence->peer.left_unread < LEAST_UPLOAD)
+        add_remark(result, "the program uploaded too little to block a write");
+}
+
+void judge_trial(struct trial *trial, struct finding finding, struct result *result) {
+    if (trial->skip_reason) {
+        judge_skipped(trial->skip_reason, result);
+        return;
+    }
     result->verdict = verdict_of(&finding, result->planted, system_counts_unread());
+    if (!trial_has(trial, TRAIT_ONE_CONNECTION)) record_connections(trial, result);
+    write_remarks(trial, result);
     if (result->verdict == VERDICT_PASS && finding.diagnosis == DIAGNOSIS_NONE) return;
     if (result->verdict == VERDICT_FAIL && result->planted != DIAGNOSIS_NONE)
         explain_missed_control(&finding, result->planted);
@@ -71,9 +134,11 @@ void judge_trial(struct trial *trial, struct result *result) {
     for (size_t index = 0; index < details->timeline.count; index++)
         details->timeline.moments[index].at_ms -= trial->evidence.started_ms;
     describe_evidence(&trial->evidence, &details->evidence);
+    describe_connections(result, &details->evidence);
     write_replay(trial->arena->settings, result, &details->replay);
     details->output = take(&trial->child.output.capture);
-    details->output_is_copy = trial->evidence.peer.connected_ms && !trial->evidence.is_server;
+    details->output_is_copy = trial->connection_count == 1 && !trial->evidence.is_server &&
+                              trial->test_case->script->wanted_output != OUTPUT_ANY;
     details->errors = take(&trial->child.errors.capture);
 }
 
@@ -93,11 +158,18 @@ void details_free(struct details *details) {
     free(details);
 }
 
+void result_clear(struct result *result) {
+    text_free(&result->remark);
+    details_free(result->details);
+    free(result->connections);
+    result->details = NULL;
+    result->connections = NULL;
+    result->connection_count = 0;
+}
+
 void results_free(struct results *results) {
     for (size_t index = 0; index < results->count; index++) {
-        details_free(results->items[index].details);
-        text_free(&results->items[index].remark);
-        free(results->items[index].connections);
+        result_clear(&results->items[index]);
         free(results->items[index].spans);
     }
     free(results->items);

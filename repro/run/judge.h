@@ -8,8 +8,8 @@
 /* A control passes by being caught, or where the evidence is thin, by not being ruled out. */
 enum verdict verdict_of(const struct finding *finding, enum diagnosis planted,
                         bool evidence_is_full);
-/* Takes the trial's captures. */
-void judge_trial(struct trial *trial, struct result *result);
+/* Before trial_finish. Takes the trial's captures. */
+void judge_trial(struct trial *trial, struct finding finding, struct result *result);
 void judge_skipped(const char *reason, struct result *result);
 
 #endif

@@ -65,6 +65,8 @@ struct results {
 };
 
 void details_free(struct details *details); /* which may be NULL */
+/* Frees what a judgement put into the result. */
+void result_clear(struct result *result);
 void results_free(struct results *results);
 
 #endif

@@ -2,6 +2,9 @@
 
 #include "base/clock.h"
 #include "base/loop.h"
+#include "run/authority_file.h"
+#include "run/case.h"
+#include "run/conclusion.h"
 #include "run/judge.h"
 
 #include <stdio.h>
@@ -11,6 +14,8 @@ struct runner {
     struct arena arena; /* its mutex guards the fields after `results` too */
     const struct plan *plan;
     struct results *results;
+    const struct test_case *healthy; /* runs first; or NULL */
+    bool fails_in_health;
     size_t started;
     size_t finished;
     size_t failed;
@@ -20,64 +25,75 @@ struct runner {
     struct text trouble;
 };
 
-static uint64_t seed_of(const struct result *result) {
-    if (result->seed < 0) return 0;
-    uint64_t hash = UINT64_C(14695981039346656037) ^ (uint64_t)result->seed; /* FNV-1a */
-    for (const char *at = result->name; *at; at++)
-        hash = (hash ^ (unsigned char)*at) * UINT64_C(1099511628211);
-    return hash | UINT64_C(1) << 63;
+/* The case that shows whether the program works at all, if another depends on that. */
+static const struct test_case *find_healthy_case(const struct plan *plan) {
+    const struct test_case *healthy = NULL;
+    bool is_needed = protocol_has_http(plan->settings->protocol);
+    for (size_t index = plan->case_count; index-- > 0;) {
+        const struct test_case *test_case = &plan->cases[index];
+        bool wants_success = test_case->script->want == WANT_SUCCESS;
+        if (wants_success && (!healthy || !test_case->script->next)) healthy = test_case;
+        if (!wants_success && !test_case->skip_reason) is_needed = true;
+    }
+    return plan->settings->command == COMMAND_CLIENT && is_needed ? healthy : NULL;
 }
 
-static void run_case(struct runner *runner, const struct test_case *test_case,
-                     struct result *result) {
-    struct trial *trial = allocate(1, sizeof *trial);
-    trial->arena = &runner->arena;
-    trial->test_case = test_case;
-    trial->seed = seed_of(result);
-    if (runner->arena.settings->command == COMMAND_SERVER)
-        hold_server_trial(trial);
-    else
-        hold_client_trial(trial);
-    trial_finish(trial);
-    result->elapsed_ms = now_ms() - trial->evidence.started_ms;
-    if (!trial->trouble.size) judge_trial(trial, result);
-
-    uv_mutex_lock(&runner->arena.mutex);
-    if (trial->trouble.size && !runner->arena.abandoned) {
-        text_add(&runner->trouble, trial->trouble.data);
+/* Under the mutex. */
+static void learn_from(struct runner *runner, const struct case_facts *facts) {
+    if (facts->trouble.size && !runner->arena.abandoned) {
+        text_add(&runner->trouble, facts->trouble.data);
         runner->arena.abandoned = true;
     }
-    if (trial->evidence.peer.connected_ms) runner->ever_connected = true;
-    runner->never_starts = !runner->ever_connected && trial->evidence.hung;
-    uv_mutex_unlock(&runner->arena.mutex);
+    if (facts->connected) runner->ever_connected = true;
+    runner->never_starts = !runner->ever_connected && facts->never_started;
+}
 
-    text_free(&trial->trouble);
-    text_free(&trial->child.output.capture.head);
-    text_free(&trial->child.errors.capture.head);
-    free(trial);
+/* Under the mutex, which it lets go of while the case runs. */
+static void run_next(struct runner *runner) {
+    const struct plan *plan = runner->plan;
+    size_t round = runner->started / plan->case_count;
+    size_t index = runner->started++ % plan->case_count;
+    size_t healthy_index = runner->healthy ? (size_t)(runner->healthy - plan->cases) : 0;
+    if (index <= healthy_index) index = index ? index - 1 : healthy_index;
+    const struct test_case *test_case = &plan->cases[index];
+    struct result *result = &runner->results->items[index * (size_t)plan->settings->repeat + round];
+    bool is_healthy_case = test_case == runner->healthy && round == 0;
+    const char *skip_reason = test_case->skip_reason;
+    if (!skip_reason && runner->never_starts)
+        skip_reason = "the program never got as far as a connection in the cases before";
+    if (is_healthy_case) runner->arena.awaits_healthy_case = true;
+
+    struct case_facts facts = {0};
+    uv_mutex_unlock(&runner->arena.mutex);
+    if (skip_reason)
+        judge_skipped(skip_reason, result);
+    else
+        facts = run_case(&runner->arena, test_case, is_healthy_case, result);
+    uv_mutex_lock(&runner->arena.mutex);
+
+    if (!skip_reason) learn_from(runner, &facts);
+    if (is_healthy_case) {
+        runner->arena.awaits_healthy_case = false;
+        runner->fails_in_health = result->verdict == VERDICT_FAIL && facts.program_failed;
+    }
+    runner->finished++;
+    runner->failed += result->verdict == VERDICT_FAIL;
+    text_free(&facts.trouble);
 }
 
 /* Results are stored case by case, but run round by round, so that the load stays mixed. */
 static void work(void *argument) {
+    enum { CHECK_EVERY_MS = 10 };
     struct runner *runner = argument;
-    const struct plan *plan = runner->plan;
     uv_mutex_lock(&runner->arena.mutex);
     while (!runner->arena.abandoned && runner->started < runner->results->count) {
-        size_t round = runner->started / plan->case_count;
-        size_t index = runner->started++ % plan->case_count;
-        struct result *result =
-            &runner->results->items[index * (size_t)plan->settings->repeat + round];
-        const char *skip_reason = plan->cases[index].skip_reason;
-        if (!skip_reason && runner->never_starts)
-            skip_reason = "the program never got as far as a connection in the cases before";
+        if (!runner->arena.awaits_healthy_case) {
+            run_next(runner);
+            continue;
+        }
         uv_mutex_unlock(&runner->arena.mutex);
-        if (skip_reason)
-            judge_skipped(skip_reason, result);
-        else
-            run_case(runner, &plan->cases[index], result);
+        uv_sleep(CHECK_EVERY_MS);
         uv_mutex_lock(&runner->arena.mutex);
-        runner->finished++;
-        runner->failed += result->verdict == VERDICT_FAIL;
     }
     runner->workers_left--;
     uv_mutex_unlock(&runner->arena.mutex);
@@ -151,9 +167,16 @@ int run_plan(const struct plan *plan, struct results *results) {
         (void)snprintf(runner.arena.own_path, path_size, "%s", plan->settings->invoked_as);
     if (uv_mutex_init(&runner.arena.mutex) || uv_mutex_init(&runner.arena.spawn_mutex)) abort();
 
+    runner.healthy = find_healthy_case(plan);
+
     interruptions_open(&interruptions);
     system_adopt_strays(&strays);
-    run_workers(&runner, &interruptions);
+    struct text authority_path = {0};
+    if (authority_file_create(plan, &authority_path, &runner.trouble)) {
+        runner.arena.authority_path = authority_path.data;
+        run_workers(&runner, &interruptions);
+    }
+    authority_file_remove(&authority_path);
     system_kill_strays(&strays);
     close_loop(&interruptions.loop);
 
@@ -162,6 +185,9 @@ int run_plan(const struct plan *plan, struct results *results) {
     results->elapsed_ms = now_ms() - started_ms;
     int status = runner.trouble.size ? STATUS_WRONG_USE : 0;
     if (interruptions.signal_number) status = 128 + interruptions.signal_number;
+    if (!status)
+        conclude(plan, (struct health){runner.healthy, runner.fails_in_health, runner.arena.bodies},
+                 results);
     if (status) (void)complain("%s", runner.trouble.size ? runner.trouble.data : "interrupted");
     text_free(&runner.trouble);
     return status;

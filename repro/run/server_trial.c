@@ -4,17 +4,17 @@
 
 enum { CONNECT_EVERY_MS = 20, NEIGHBOUR_QUIET_MS = 300, LOOK_EVERY_MS = 50, LAST_BREATH_MS = 150 };
 
-static struct connection connect_peer(struct trial *trial, int port, const struct script *script) {
+static bool connect_peer(struct trial *trial, struct connection *connection, int port,
+                         const struct script *script) {
     struct wire wire;
     while (!wire_connect(&wire, port)) {
-        if (trial->child.exit.at_ms) return (struct connection){0};
+        if (trial->child.exit.at_ms) return false;
         trial->evidence.hung = watchdog_barks(trial);
-        if (trial->evidence.hung || !trial_wait(trial, CONNECT_EVERY_MS))
-            return (struct connection){0};
+        if (trial->evidence.hung || !trial_wait(trial, CONNECT_EVERY_MS)) return false;
     }
     timeline_add(&trial->timeline, now_ms(), "%s connected",
-                 script == trial->test_case->neighbour ? "another client" : "peer");
-    return trial_start_peer(trial, script, &wire);
+                 connection == &trial->neighbour ? "another client" : "peer");
+    return trial_start_peer(trial, connection, script, &wire);
 }
 
 /* Waits until the neighbour has done its worst: it is finished, silent, or unable to send. */
@@ -30,11 +30,11 @@ static void await_neighbour(struct trial *trial) {
 
 /* The server's part is done when it has ended its own side of the connection. */
 static bool is_served(struct trial *trial) {
-    struct peer_facts facts = peer_facts(trial->judged.peer);
+    struct peer_facts facts = peer_facts(trial->judged->peer);
     if (facts.other_ending != ENDING_NONE) return facts.finished || facts.endless;
     if (!facts.closed || now_ms() - trial->watchdog.looked_ms < LOOK_EVERY_MS) return false;
     if (facts.ending == ENDING_RESET) return true;
-    struct socket_row row = connection_program_socket(&trial->judged);
+    struct socket_row row = connection_program_socket(trial->judged);
     if (row.state != SOCKET_CLOSE_WAIT && row.state != SOCKET_ESTABLISHED) {
         trial->evidence.program_socket = row;
         return true;
@@ -53,19 +53,22 @@ static void await_service(struct trial *trial) {
 static void test_server(struct trial *trial, int port) {
     const struct test_case *test_case = trial->test_case;
     struct evidence *evidence = &trial->evidence;
-    if (test_case->neighbour) trial->neighbour = connect_peer(trial, port, test_case->neighbour);
-    if (trial->neighbour.peer) await_neighbour(trial);
-    evidence->had_neighbour = trial->neighbour.peer != NULL;
-    if (trial->neighbour.peer || !test_case->neighbour)
-        trial->judged = connect_peer(trial, port, test_case->script);
-    if (trial->judged.peer) await_service(trial);
+    evidence->had_neighbour =
+        test_case->neighbour && connect_peer(trial, &trial->neighbour, port, test_case->neighbour);
+    if (evidence->had_neighbour) await_neighbour(trial);
+    if ((evidence->had_neighbour || !test_case->neighbour) &&
+        connect_peer(trial, trial->connections, port, test_case->script)) {
+        trial->judged = &trial->connections[trial->connection_count++];
+        trial->judged->is_progress = true;
+        await_service(trial);
+    }
     if (trial->child.exit.at_ms) child_drain(&trial->child);
     trial_take_evidence(trial);
     /* A peer that has closed cannot wait for its reply. */
     if (evidence->peer.closed && test_case->script->wanted_output == OUTPUT_STREAM)
         evidence->wanted_bytes = -1;
     if (evidence->hung) probe_hang(trial);
-    trial_stop_peer(trial);
+    trial_stop_peers(trial);
 }
 
 /* Until a server has bound its port, the system would give the same one to another trial. Under

@@ -20,6 +20,8 @@ void socket_close(uv_os_sock_t socket);
 void socket_half_close(uv_os_sock_t socket);
 void socket_set_blocking(uv_os_sock_t socket, bool blocking);
 void socket_allow_rebinding(uv_os_sock_t socket);
+/* Before a listen: where a full queue would refuse a connect, makes it go unanswered. */
+void socket_withhold_answers(uv_os_sock_t socket);
 /* False if the time ran out. */
 bool socket_wait(uv_os_sock_t socket, bool to_receive, bool to_send, int timeout_ms);
 /* A count, or a libuv error code. `hold` keeps the bytes back for a FIN, where the OS can. */

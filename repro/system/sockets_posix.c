@@ -56,6 +56,10 @@ void socket_allow_rebinding(uv_os_sock_t socket) {
     (void)setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
 }
 
+void socket_withhold_answers(uv_os_sock_t socket) {
+    (void)socket; /* a full queue already drops the SYN */
+}
+
 bool socket_wait(uv_os_sock_t socket, bool to_receive, bool to_send, int timeout_ms) {
     struct pollfd watch = {socket, (short)((to_receive ? POLLIN : 0) | (to_send ? POLLOUT : 0)), 0};
     return poll(&watch, 1, timeout_ms) != 0;

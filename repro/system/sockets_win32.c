@@ -61,6 +61,11 @@ void socket_allow_rebinding(uv_os_sock_t socket) {
     (void)socket; /* Winsock allows it unasked, and SO_REUSEADDR would take over a live port. */
 }
 
+void socket_withhold_answers(uv_os_sock_t socket) {
+    BOOL on = TRUE;
+    (void)setsockopt(socket, SOL_SOCKET, SO_CONDITIONAL_ACCEPT, (const char *)&on, sizeof on);
+}
+
 bool socket_wait(uv_os_sock_t socket, bool to_receive, bool to_send, int timeout_ms) {
     WSAPOLLFD watch = {socket, (SHORT)((to_receive ? POLLRDNORM : 0) | (to_send ? POLLWRNORM : 0)),
                        0};

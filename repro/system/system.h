@@ -41,10 +41,14 @@ struct socket_row {
     int64_t unsent; /* written, and not yet taken by the other end; -1 if unknown */
 };
 
-/* Whether rows have `unread` and `id`. If not, looking is dear and worth it only after a hang. */
+/* Whether rows always have their queues and `id`. If not, looking is dear, and worth it only after
+   a hang. */
 bool system_counts_unread(void);
 /* One loopback socket in the kernel's TCP table. */
 struct socket_row system_socket_row(int local_port, int remote_port);
+
+/* The port of a socket whose connect to `remote_port` is under way; 0 if none is, -1 if unknown. */
+int system_connecting_port(int remote_port);
 
 /* A child and its descendants. */
 struct process_tree {

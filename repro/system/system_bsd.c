@@ -19,6 +19,11 @@ struct socket_row system_socket_row(int local_port, int remote_port) {
     return (struct socket_row){SOCKET_UNKNOWN, -1, 0, -1};
 }
 
+int system_connecting_port(int remote_port) {
+    (void)remote_port;
+    return -1;
+}
+
 struct usage system_tree_usage(const struct process_tree *tree) {
     (void)tree;
     return (struct usage){-1, -1};

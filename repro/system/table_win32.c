@@ -1,7 +1,8 @@
-#include "system/system.h"
+#include "system/proc_table.h"
 
 #include <iphlpapi.h>
 #include <stdlib.h>
+#include <string.h>
 
 static enum socket_state state_of(DWORD state) {
     switch (state) {
@@ -27,6 +28,10 @@ static MIB_TCPTABLE *read_table(void) {
 
 struct socket_row system_socket_row(int local_port, int remote_port) {
     struct socket_row row = {SOCKET_UNKNOWN, -1, 0, -1};
+    /* Wine's sockets are those of Linux, whose own table also has the queues. */
+    if (strcmp(system_platform(), "wine") == 0)
+        row = proc_table_row("Z:/proc/net/", &local_port, remote_port);
+    if (row.state != SOCKET_UNKNOWN) return row;
     MIB_TCPTABLE *table = read_table();
     if (!table) return row;
     row.state = SOCKET_GONE;
@@ -37,6 +42,19 @@ struct socket_row system_socket_row(int local_port, int remote_port) {
             row.state = state_of(entry->dwState);
     free(table);
     return row;
+}
+
+int system_connecting_port(int remote_port) {
+    MIB_TCPTABLE *table = read_table();
+    if (!table) return -1;
+    int port = 0;
+    const MIB_TCPROW *entry = table->table;
+    for (DWORD index = 0; index < table->dwNumEntries; index++, entry++)
+        if (entry->dwState == MIB_TCP_STATE_SYN_SENT &&
+            ntohs((u_short)entry->dwRemotePort) == remote_port)
+            port = ntohs((u_short)entry->dwLocalPort);
+    free(table);
+    return port;
 }
 
 bool system_counts_unread(void) {
