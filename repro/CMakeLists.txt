@@ -11,7 +11,7 @@ endif()
 if(ROUSE_WITH_OPENSSL)
   list(FILTER sources EXCLUDE REGEX "/tls_absent\\.c$")
 else()
-  list(FILTER sources EXCLUDE REGEX "/tls_(wire|identity|controls)\\.c$")
+  list(FILTER sources EXCLUDE REGEX "/tls_(wire|identity|pairs)\\.c$")
 endif()
 
 add_library(rouse_repro_objects OBJECT ${sources})

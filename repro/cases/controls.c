@@ -1,7 +1,7 @@
 /* The known-bad controls. Two faults lie in the peer, and are here; the others are in subjects/. */
 #include "base/clock.h"
 #include "cases/plan.h"
-#include "subjects/subjects.h"
+#include "subjects/pairs.h"
 
 #include <stdlib.h>
 
@@ -69,7 +69,51 @@ static const struct control {
     {"zero-as-again", "zero-as-again", "part.half-close.parked", NULL, DIAGNOSIS_SPINNING},
     {"fatal-end", "fatal-end", "part.half-close.parked", NULL, DIAGNOSIS_CRASHED}};
 
-void plan_add_controls(struct plan *plan) {
+/* Each of these plays one of the usual cases for a client, as a user's program would meet it. */
+static const struct pair {
+    const char *name;
+    const char *client_case;
+    unsigned traits;
+    enum diagnosis planted;
+} pairs[] = {{"untimed-line", "mid-line.silence", 0, DIAGNOSIS_DEADLINE_MISSED},
+             {"last-line-dropped", "mid-line.half-close", 0, DIAGNOSIS_DATA_LOST},
+             {"split-character", "split-character.half-close", 0, DIAGNOSIS_DATA_LOST},
+             {"polls-for-bytes", "part.half-close.with-data", 0, DIAGNOSIS_EOF_MISSED},
+             {"untimed-write", "upload.never-read", 0, DIAGNOSIS_WRITE_BLOCKED},
+             {"untimed-connect", "connect.never-answered", 0, DIAGNOSIS_DEADLINE_MISSED},
+             {"late-timeout", "part.silence", TRAIT_PUNCTUAL, DIAGNOSIS_DEADLINE_MISSED},
+             {"socket-left-open", "part.silence", TRAIT_PUNCTUAL, DIAGNOSIS_STUCK_AFTER_WAKE},
+             {"leaky-retry", "part.silence", TRAIT_PUNCTUAL, DIAGNOSIS_STUCK_AFTER_WAKE},
+             {"renewed-deadline", "part.drip", TRAIT_TOTAL, DIAGNOSIS_DEADLINE_MISSED},
+             {"length-unchecked", "http/sized.cut", 0, DIAGNOSIS_TRUNCATION_HIDDEN},
+             {"waits-for-close", "http/sized.kept-open", 0, DIAGNOSIS_EOF_MISSED},
+             {"stale-connection", "http/reused.close", 0, DIAGNOSIS_TRUNCATION_HIDDEN},
+             {"untimed-handshake", "tls/handshake.silence", 0, DIAGNOSIS_DEADLINE_MISSED},
+             {"bare-fin-accepted", "tls/part.no-notify", TRAIT_TLS, DIAGNOSIS_TRUNCATION_HIDDEN}};
+
+static bool add_pair(struct plan *plan, const struct pair *pair) {
+    /* Long enough for a handshake or a request on a busy machine, which the other controls lack. */
+    enum { PAIR_TIMEOUT_MS = 500 };
+    struct text name = {0};
+    text_format(&name, "control/%s", pair->name);
+    struct test_case test_case = plan_client_case(plan, pair->client_case, false);
+    test_case.traits |= pair->traits;
+    test_case.timeout_ms = PAIR_TIMEOUT_MS;
+    test_case.subject[0] = pair->name;
+    struct test_case twin = test_case;
+    test_case.backend = BACKEND_CONTROL;
+    test_case.subject[1] = SUBJECT_FAULTY;
+    test_case.planted = pair->planted;
+    test_case.patience_ms = smaller(plan->settings->patience_ms, CONTROL_PATIENCE_MS);
+    twin.backend = BACKEND_TWIN;
+    twin.subject[1] = SUBJECT_FIXED;
+    plan_add(plan, name.data, test_case);
+    plan_add(plan, name.data, twin);
+    text_free(&name);
+    return !(pair->traits & TRAIT_TLS) || plan_need_identity(plan);
+}
+
+bool plan_add_controls(struct plan *plan) {
     for (size_t index = 0; index < COUNT_OF(controls); index++) {
         const struct control *control = &controls[index];
         if (!find_control_subject(control->subject)) continue; /* its API is another platform's */
@@ -86,4 +130,7 @@ void plan_add_controls(struct plan *plan) {
                                         smaller(plan->settings->patience_ms, CONTROL_PATIENCE_MS)});
         text_free(&name);
     }
+    for (size_t index = 0; index < COUNT_OF(pairs); index++)
+        if (find_control_pair(pairs[index].name) && !add_pair(plan, &pairs[index])) return false;
+    return true;
 }

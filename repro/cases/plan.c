@@ -246,7 +246,7 @@ bool plan_build(struct plan *plan, const struct settings *settings) {
     if (needs_identity && !plan_need_identity(plan)) return false;
     if (!add_user_scripts(plan)) return false;
     if (!settings->scripts.count && is_matrix) {
-        plan_add_controls(plan); /* first, since they take longest */
+        if (!plan_add_controls(plan)) return false; /* first, since they take longest */
         plan_add_matrix(plan);
     } else if (!settings->scripts.count) {
         plan_add_program_cases(plan);

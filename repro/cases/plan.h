@@ -67,7 +67,7 @@ const struct script *plan_builtin_script(struct plan *plan, const char *name);
 /* On failure it has said why. */
 bool plan_need_identity(struct plan *plan);
 void plan_add(struct plan *plan, const char *name, struct test_case test_case);
-void plan_add_controls(struct plan *plan);
+bool plan_add_controls(struct plan *plan);
 void plan_add_matrix(struct plan *plan);
 void plan_add_matrix_script(struct plan *plan, const char *name, const struct script *script);
 void plan_add_program_cases(struct plan *plan);

@@ -194,6 +194,9 @@ static struct finding judge_timeout(const struct evidence *evidence) {
                               lasted_ms, evidence->timeout_ms),
                         "Read the program's stderr. {timeout_ms} is in milliseconds, and "
                         "{timeout_s} in seconds.");
+    if (evidence->is_built_in && peer->longest_gap_ms >= evidence->timeout_ms * 9 / 10)
+        return timed_out_too_soon(
+            "the drip paused for so long that any timeout could fire: raise --timeout");
     if (evidence->wanted_bytes >= 0) return whole_or_lost(evidence, evidence->wanted_bytes);
     /* Closing on unread bytes makes a reset, so after a FIN the program had read all it got. */
     bool read_it_all = peer->other_ending == ENDING_HALF_CLOSE && !evidence->resets_blur &&

@@ -88,10 +88,10 @@ static struct finding fin_has_arrived(const struct evidence *evidence) {
                       "the FIN has arrived, but this platform cannot show whether it was read");
     /* That a reset did not wake it proves nothing: a loop that polls for bytes ignores one too. */
     if (fin_may_be_unseen(evidence))
-        return with_doubt(
-            one_of(EOF_MISSED_OR_STUCK, "the FIN came with the last data, and nothing shows "
-                                        "whether the program noticed it"),
-            DOUBT_FIN);
+        return with_doubt(one_of(EOF_MISSED_OR_STUCK,
+                                 "the FIN came with the last data, and nothing shows "
+                                 "whether the program noticed it"),
+                          DOUBT_FIN);
     if (unread == 0) return fin_was_read(evidence);
     if (unread == 1)
         return found(DIAGNOSIS_EOF_MISSED, "the FIN has arrived, and the program never read it");
@@ -196,11 +196,15 @@ struct finding diagnose_hang(const struct evidence *evidence) {
                      evidence->cpu_ms, evidence->window_ms);
     struct finding finding = waiting(evidence);
     if (evidence->late_ms) return with_doubt(finding, DOUBT_TIMING);
-    bool may_spin =
-        evidence->load == LOAD_UNSURE || (evidence->load == LOAD_LOW && finding.possible);
+    /* A loop that reads the end again and again looks the same as one that read it and blocked. */
+    bool read_the_end = finding.diagnosis == DIAGNOSIS_STUCK_AFTER_WAKE &&
+                        evidence->program_socket.state == SOCKET_CLOSE_WAIT;
+    bool may_spin = evidence->load == LOAD_UNSURE ||
+                    (evidence->load == LOAD_LOW && (finding.possible || read_the_end));
     if (!may_spin || has_work) return finding;
     unsigned possible = finding.possible ? finding.possible : POSSIBLY(finding.diagnosis);
-    return one_of(possible | POSSIBLY(DIAGNOSIS_SPINNING), finding.summary);
+    return with_doubt(one_of(possible | POSSIBLY(DIAGNOSIS_SPINNING), finding.summary),
+                      finding.doubt);
 }
 
 struct finding diagnose_connect(const struct evidence *evidence) {

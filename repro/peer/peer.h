@@ -14,7 +14,8 @@ struct peer_facts {
     int64_t connected_ms;
     int64_t progress_ms; /* since when it waits for the program; ahead of now during a pause */
     int64_t last_send_ms;
-    int64_t upload_ms; /* when it last got a large piece of input */
+    int64_t longest_gap_ms; /* between two sends of an endless repeat */
+    int64_t upload_ms;      /* when it last got a large piece of input */
     int64_t sent;
     int64_t sent_in_lines; /* up to the last line end that it sent */
     int64_t received;

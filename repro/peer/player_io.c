@@ -110,6 +110,8 @@ static void count_sent(struct peer *peer, const char *data, size_t count) {
     else
         peer->sent_before_run = facts->sent;
     facts->sent += (int64_t)count;
+    if (facts->endless && facts->last_send_ms)
+        facts->longest_gap_ms = larger(facts->longest_gap_ms, now_ms() - facts->last_send_ms);
     facts->last_send_ms = now_ms();
     if (!facts->endless) facts->progress_ms = facts->last_send_ms;
     timeline_add(&peer->timeline, facts->last_send_ms, "peer %s %" PRId64 " bytes",

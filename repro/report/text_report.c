@@ -31,7 +31,7 @@ static void pad(const struct page *page, size_t used, size_t width) {
 }
 
 static bool belongs(const struct table *table, const struct result *result) {
-    return (result->planted != DIAGNOSIS_NONE) == table->of_controls;
+    return (result->planted != DIAGNOSIS_NONE || result->is_twin) == table->of_controls;
 }
 
 static struct table measure(const struct results *results, bool of_controls) {

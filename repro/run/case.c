@@ -24,17 +24,18 @@ static void hold(struct trial *trial) {
 }
 
 /* The second trial sent the FIN apart from the data, so the kernel showed whether it was read. */
-static void settle_by_fin(struct details *first, const struct finding *second) {
+static void settle_by_fin(struct result *result, const struct finding *second) {
     bool was_read = second->diagnosis == DIAGNOSIS_STUCK_AFTER_WAKE;
     if (!was_read && second->diagnosis != DIAGNOSIS_EOF_MISSED) return;
-    first->finding = *second;
-    text_format(&first->evidence, "in a second run the FIN came after the data, and %s\n",
+    result->details->finding = *second;
+    result->verdict = verdict_of(second, result->planted, true);
+    text_format(&result->details->evidence, "in a second run the FIN came after the data, and %s\n",
                 was_read ? "was read" : "was never read");
 }
 
 static void settle(struct trial *trial, struct finding finding, struct result *result) {
     if (trial->doubt == DOUBT_FIN) {
-        settle_by_fin(result->details, &finding);
+        settle_by_fin(result, &finding);
         return;
     }
     if (trial->doubt == DOUBT_CLOSE && finding.diagnosis) return;

@@ -4,7 +4,7 @@
 #include "run/trial.h"
 #include "system/sockets.h"
 
-enum { FILLER_LIMIT = 8, ANSWER_LIMIT_MS = 200, LOOK_EVERY_MS = 100 };
+enum { FILLER_LIMIT = 8, ANSWER_LIMIT_MS = 200, LOOK_EVERY_MS = 200 };
 
 struct fillers {
     struct wire items[FILLER_LIMIT];

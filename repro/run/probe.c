@@ -92,6 +92,18 @@ static enum reaction wrote_more(struct trial *trial) {
     return drained > queued ? REACTION_WENT_ON : REACTION_NONE;
 }
 
+/* On a busy machine it takes longer than one probe to empty the queues. */
+static void probe_blocked_write(struct trial *trial) {
+    struct peer *peer = trial->judged->peer;
+    int64_t received = 0;
+    timeline_add(&trial->timeline, now_ms(), "probe: the peer reads again");
+    peer_resume_reading(peer);
+    do {
+        received = peer_facts(peer).received;
+        run_probe(trial, PROBE_DRAIN, wrote_more);
+    } while (trial->evidence.reaction == REACTION_NONE && peer_facts(peer).received > received);
+}
+
 void probe_hang(struct trial *trial) {
     const struct evidence *evidence = &trial->evidence;
     const struct peer_facts *peer = &evidence->peer;
@@ -104,9 +116,7 @@ void probe_hang(struct trial *trial) {
         if (evidence->reaction == REACTION_WENT_ON) return;
     }
     if (write_may_be_blocked(evidence)) {
-        timeline_add(&trial->timeline, now_ms(), "probe: the peer reads again");
-        peer_resume_reading(trial->judged->peer);
-        run_probe(trial, PROBE_DRAIN, wrote_more);
+        probe_blocked_write(trial);
         if (evidence->reaction == REACTION_WENT_ON) return;
     }
     if (only_a_timeout_helps(evidence)) {

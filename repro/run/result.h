@@ -43,6 +43,7 @@ struct result {
     int64_t round;          /* from 1 */
     int64_t seed;           /* -1: none */
     enum diagnosis planted; /* for a control */
+    bool is_twin;           /* of a control, with the fault corrected */
     enum verdict verdict;
     int64_t elapsed_ms;
     struct details *details; /* or NULL */

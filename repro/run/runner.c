@@ -9,6 +9,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct runner {
     struct arena arena; /* its mutex guards the fields after `results` too */
@@ -112,7 +113,8 @@ static void lay_out_results(const struct plan *plan, struct results *results) {
                                 .backend = test_case->backend,
                                 .round = round + 1,
                                 .seed = settings->seed < 0 ? -1 : seed,
-                                .planted = test_case->planted};
+                                .planted = test_case->planted,
+                                .is_twin = strcmp(test_case->backend, BACKEND_TWIN) == 0};
         }
     }
 }

@@ -1,6 +1,7 @@
 #include "subjects/subjects.h"
 
 #include "cases/plan.h"
+#include "subjects/pairs.h"
 #include "system/sockets.h"
 
 #include <stdio.h>
@@ -25,6 +26,18 @@ int subject_status_after(int last_count) {
     return last_count == 0 ? SUBJECT_CLEAN_END : SUBJECT_CUT_OFF;
 }
 
+const struct control_pair *find_control_pair(const char *name) {
+    const struct control_pair *lists[] = {stream_pairs, http_pairs,
+#ifdef ROUSE_HAS_OPENSSL
+                                          tls_pairs
+#endif
+    };
+    for (size_t index = 0; index < COUNT_OF(lists); index++)
+        for (const struct control_pair *pair = lists[index]; pair->name; pair++)
+            if (strcmp(pair->name, name) == 0) return pair;
+    return NULL;
+}
+
 static int run_control(const struct control_subject *control, const struct assignment *assignment) {
     struct wire wire;
     if (!wire_connect(&wire, assignment->port)) return SUBJECT_SURPRISED;
@@ -37,7 +50,8 @@ int subject_main(char **arguments) {
     while (arguments[count])
         count++;
     const struct control_subject *control = count == 3 ? find_control_subject(arguments[2]) : NULL;
-    if (!control && count != 7) {
+    const struct control_pair *pair = count == 4 ? find_control_pair(arguments[2]) : NULL;
+    if (!control && !pair && count != 7) {
         (void)complain("'" SUBJECT_COMMAND "' is for rouse-repro's own use");
         return STATUS_WRONG_USE;
     }
@@ -45,6 +59,7 @@ int subject_main(char **arguments) {
     struct assignment assignment = {.port = (int)strtol(arguments[0], NULL, 10),
                                     .timeout_ms = (int)strtol(arguments[1], NULL, 10)};
     if (control) return run_control(control, &assignment);
+    if (pair) return pair->run(&assignment, strcmp(arguments[3], SUBJECT_FIXED) == 0);
     assignment.backend = arguments[3];
     assignment.place = (enum place)index_of(arguments[4], place_names, PLACE_COUNT);
     assignment.bound = (enum bound)index_of(arguments[5], bound_names, BOUND_COUNT);

@@ -1,5 +1,5 @@
 /* The clients that live inside rouse-repro. It runs itself as
-       rouse-repro subject PORT TIMEOUT_MS NAME [BACKEND PLACE BOUND late|at-once]
+       rouse-repro subject PORT TIMEOUT_MS NAME [faulty|fixed | BACKEND PLACE BOUND late|at-once]
    and the subject then keeps the same contract as a user's client. */
 #ifndef REPRO_SUBJECTS_H
 #define REPRO_SUBJECTS_H

@@ -14,7 +14,7 @@
 /* The kernel's numbers, which the headers of Windows do not have. */
 enum { ESTABLISHED = 1, SYN_SENT, SYN_RECEIVED, FIN_WAIT_1, FIN_WAIT_2, CLOSE_WAIT = 8 };
 
-static enum socket_state state_of(long kernel_state) {
+enum socket_state proc_table_state(long kernel_state) {
     switch (kernel_state) {
     case ESTABLISHED:
     case SYN_RECEIVED: return SOCKET_ESTABLISHED;
@@ -41,7 +41,7 @@ static bool parse_row(char *line, int *local_port, int remote_port, struct socke
     long state = strtol(at, &at, 16);
     if (*local_port ? port != *local_port : state != SYN_SENT) return false;
     *local_port = (int)port;
-    row->state = state_of(state);
+    row->state = proc_table_state(state);
     row->unsent = strtol(at, &at, 16);
     row->unread = after_colon(&at);
     (void)after_colon(&at);

@@ -7,5 +7,6 @@
 /* `folder` is how this program names /proc/net/. A `*local_port` of 0 asks for any socket that is
    still connecting, and is replaced by the port of that socket. */
 struct socket_row proc_table_row(const char *folder, int *local_port, int remote_port);
+enum socket_state proc_table_state(long kernel_state);
 
 #endif

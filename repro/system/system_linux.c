@@ -62,6 +62,7 @@ static struct processes list_processes(void) {
     for (int id; (id = next_id(directory)) != 0;) {
         char path[64];
         int64_t fields[FIELD_COUNT];
+        if (getsid(id) == 0) continue; /* a thread of the kernel, of which there are many */
         (void)snprintf(path, sizeof path, "/proc/%d/stat", id);
         if (!read_numbers(path, fields, FIELD_COUNT)) continue;
         int64_t ticks = fields[TIMES] + fields[TIMES + 1] + fields[TIMES + 2] + fields[TIMES + 3];
@@ -135,6 +136,7 @@ static bool process_holds(int id, int64_t socket_id) {
 }
 
 bool system_tree_holds(const struct process_tree *tree, int64_t socket_id) {
+    if (process_holds(tree->root, socket_id)) return true;
     struct processes all = list_with_tree_marked(tree);
     bool holds = false;
     for (size_t index = 0; index < all.count && !holds; index++)

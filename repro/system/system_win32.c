@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <tlhelp32.h>
 
 enum { JOB_PROCESS_LIMIT = 256 };
 
@@ -87,37 +86,48 @@ void system_tree_open(struct process_tree *tree, const uv_process_t *root) {
     *tree = (struct process_tree){root->pid, job_around(root->process_handle)};
 }
 
-static int64_t thread_cpu_ms(DWORD id) {
-    HANDLE thread = OpenThread(THREAD_QUERY_INFORMATION, FALSE, id);
-    if (!thread) return 0;
+static int64_t thread_cpu_ms(HANDLE thread) {
     FILETIME times[4] = {0}; /* creation, exit, kernel, user */
     (void)GetThreadTimes(thread, &times[0], &times[1], &times[2], &times[3]);
-    (void)CloseHandle(thread);
     int64_t high = (int64_t)times[2].dwHighDateTime + times[3].dwHighDateTime;
     return ((high << 32) + times[2].dwLowDateTime + times[3].dwLowDateTime) / 10000;
 }
 
-/* Summed by thread, since Wine keeps no times for a job or for another process. */
+typedef LONG(NTAPI *next_thread_fn)(HANDLE process, HANDLE thread, ACCESS_MASK access,
+                                    ULONG attributes, ULONG flags, HANDLE *next);
+
+static int64_t process_cpu_ms(DWORD id, next_thread_fn next_thread) {
+    HANDLE process = OpenProcess(PROCESS_QUERY_INFORMATION, FALSE, id);
+    if (!process) return 0;
+    int64_t cpu_ms = 0;
+    HANDLE thread = NULL;
+    for (HANDLE next = NULL;
+         next_thread(process, thread, THREAD_QUERY_INFORMATION, 0, 0, &next) == 0; thread = next) {
+        if (thread) (void)CloseHandle(thread);
+        cpu_ms += thread_cpu_ms(next);
+    }
+    if (thread) (void)CloseHandle(thread);
+    (void)CloseHandle(process);
+    return cpu_ms;
+}
+
+/* Summed by thread, since Wine keeps no times for a job or for another process. A snapshot would
+   list the threads of the whole system, which is too slow to do ten times a second. */
 struct usage system_tree_usage(const struct process_tree *tree) {
     struct {
         DWORD assigned_count;
         DWORD count;
         ULONG_PTR ids[JOB_PROCESS_LIMIT];
     } members = {0};
+    FARPROC found = GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "NtGetNextThread");
+    next_thread_fn next_thread = (next_thread_fn)(void (*)(void))found;
+    if (!next_thread) return (struct usage){-1, -1};
     (void)QueryInformationJobObject(tree->job, JobObjectBasicProcessIdList, &members,
                                     sizeof members, NULL);
-    HANDLE snapshot = CreateToolhelp32Snapshot(TH32CS_SNAPTHREAD, 0);
-    if (snapshot == INVALID_HANDLE_VALUE) return (struct usage){-1, -1};
-    struct usage usage = {0, -1};
-    THREADENTRY32 thread = {.dwSize = sizeof thread};
-    for (BOOL more = Thread32First(snapshot, &thread); more;
-         more = Thread32Next(snapshot, &thread)) {
-        bool in_tree = thread.th32OwnerProcessID == (DWORD)tree->root;
-        for (DWORD index = 0; index < members.count; index++)
-            in_tree = in_tree || members.ids[index] == thread.th32OwnerProcessID;
-        if (in_tree) usage.cpu_ms += thread_cpu_ms(thread.th32ThreadID);
-    }
-    (void)CloseHandle(snapshot);
+    struct usage usage = {process_cpu_ms((DWORD)tree->root, next_thread), -1};
+    for (DWORD index = 0; index < members.count; index++)
+        if (members.ids[index] != (DWORD)tree->root)
+            usage.cpu_ms += process_cpu_ms((DWORD)members.ids[index], next_thread);
     return usage;
 }
 

@@ -26,11 +26,15 @@ static MIB_TCPTABLE *read_table(void) {
     return NULL;
 }
 
+/* Wine's sockets are those of Linux, whose own table is quicker to read and also has the queues. */
+static struct socket_row row_of_host(int *local_port, int remote_port) {
+    if (strcmp(system_platform(), "wine") != 0)
+        return (struct socket_row){SOCKET_UNKNOWN, -1, 0, -1};
+    return proc_table_row("Z:/proc/net/", local_port, remote_port);
+}
+
 struct socket_row system_socket_row(int local_port, int remote_port) {
-    struct socket_row row = {SOCKET_UNKNOWN, -1, 0, -1};
-    /* Wine's sockets are those of Linux, whose own table also has the queues. */
-    if (strcmp(system_platform(), "wine") == 0)
-        row = proc_table_row("Z:/proc/net/", &local_port, remote_port);
+    struct socket_row row = row_of_host(&local_port, remote_port);
     if (row.state != SOCKET_UNKNOWN) return row;
     MIB_TCPTABLE *table = read_table();
     if (!table) return row;
@@ -45,9 +49,10 @@ struct socket_row system_socket_row(int local_port, int remote_port) {
 }
 
 int system_connecting_port(int remote_port) {
+    int port = 0;
+    if (row_of_host(&port, remote_port).state != SOCKET_UNKNOWN) return port;
     MIB_TCPTABLE *table = read_table();
     if (!table) return -1;
-    int port = 0;
     const MIB_TCPROW *entry = table->table;
     for (DWORD index = 0; index < table->dwNumEntries; index++, entry++)
         if (entry->dwState == MIB_TCP_STATE_SYN_SENT &&

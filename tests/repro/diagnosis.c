@@ -64,6 +64,11 @@ PLAIN_CASE(bytes_that_came_too_late_to_be_read_are_not_lost) {
     evidence.peer.other_ending = ENDING_HALF_CLOSE;
     EXPECT_TEXT(cause(&evidence), "none");
     evidence.peer.last_send_ms = 10;
+    EXPECT_TEXT(cause(&evidence), "none"); /* a program that fails may print nothing */
+    evidence.peer.sent_in_lines = 64;
+    evidence.peer.copy.seen = evidence.peer.copy.matched = 64;
+    EXPECT_TEXT(cause(&evidence), "none"); /* or keep an unfinished line to itself */
+    evidence.peer.copy.seen = evidence.peer.copy.matched = 32;
     EXPECT_TEXT(cause(&evidence), "data-lost");
     evidence.peer.other_ending = ENDING_RESET;
     EXPECT_TEXT(cause(&evidence), "none");
