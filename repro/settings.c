@@ -190,7 +190,7 @@ static bool check_options_apply(const struct settings *settings) {
                    {"--strict", settings->strict, 1 << COMMAND_CLIENT},
                    {"--deadline", settings->deadline_is_total, 1 << COMMAND_CLIENT},
                    {"--protocol", settings->protocol != PROTOCOL_NONE, 1 << COMMAND_CLIENT},
-                   {"--fail-on-skip", settings->fail_on_skip, CASES},
+                   {"--fail-on-skip", settings->fail_on_skip, CASES | SWEEP},
                    {"--full", settings->full, MATRIX},
                    {"--repeat", settings->repeat != 1, CASES},
                    {"--seed", settings->seed >= 0, CASES | SERVE | SWEEP},

@@ -60,7 +60,7 @@ static const struct client_case {
                     {"http/sized.reset", FOR_HTTP | TRAIT_BODY},
                     {"http/unsized.reset", FOR_HTTP | TRAIT_BODY},
                     {"http/sized.no-notify", FOR_HTTP | IF_TLS | TRAIT_BODY},
-                                    {"http/nothing.silence", FOR_HTTP},
+                    {"http/nothing.silence", FOR_HTTP},
                     {"http/status.silence", FOR_HTTP},
                     {"http/headers.silence", FOR_HTTP},
                     {"http/sized.silence", FOR_HTTP | TRAIT_BODY},
