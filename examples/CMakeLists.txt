@@ -24,5 +24,9 @@ foreach(source IN LISTS examples)
   endif()
 endforeach()
 
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CMAKE_CROSSCOMPILING)
+  add_subdirectory(libraries)
+endif()
+
 add_test(NAME docs.excerpts COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}"
          -P "${PROJECT_SOURCE_DIR}/cmake/check_excerpts.cmake")

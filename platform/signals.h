@@ -1,4 +1,4 @@
-/* Ctrl-C and SIGTERM. The OS has one setting for the whole process, and so has this. */
+/* Signals. The OS has one setting for each in the whole process, and so has this. */
 #ifndef ROUSE_PLATFORM_SIGNALS_H
 #define ROUSE_PLATFORM_SIGNALS_H
 
@@ -6,11 +6,16 @@
 
 typedef void (*os_signal_fn)(int signal, void *arg);
 
-/* On the first signal, puts back what the process did before and calls `fn` with a ROUSE_SIGNAL_
-   value, on an ordinary thread. ROUSE_EBUSY until an earlier watch has been stopped. */
-int rouse_os_signals_watch(os_signal_fn fn, void *arg);
+/* In place of a number: whichever of Ctrl-C and SIGTERM comes first, and only that once. What the
+   process did before is put back ahead of the call. */
+enum { OS_FIRST_REQUEST_TO_END = 0 };
+
+/* Calls `fn` on an ordinary thread after each signal with this number. Signals that come in quick
+   succession may share a call. It gives ROUSE_EBUSY until an earlier watch of the same signal has
+   been stopped, and ROUSE_EINVAL for a number that cannot be watched. */
+int rouse_os_signals_watch(int number, os_signal_fn fn, void *arg);
 
 /* Once this returns, `fn` is not running and never will. */
-void rouse_os_signals_stop(void);
+void rouse_os_signals_stop(int number);
 
 #endif

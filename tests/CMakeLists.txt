@@ -42,7 +42,7 @@ if(ROUSE_SANITIZE STREQUAL "thread")
   rouse_add_suite(data_races SOURCES ${sources})
 endif()
 
-claim(sources core/threads/blocking.c core/run/signals.c net/address/addresses.c
+claim(sources core/threads/blocking.c core/run/signal*.c net/address/addresses.c
       net/socket/adopt.c net/socket/udp.c net/socket/urgent.c)
 rouse_add_suite(network SOURCES ${sources} ENVIRONMENT "ROUSE_TEST_THREADS=1,2")
 

@@ -25,9 +25,11 @@ int rouse_signal_watch_start(rouse_signal_watch **watch, rouse_token *token) {
     rouse_signal_watch *started = calloc(1, sizeof *started);
     if (!started) return rouse_fail_os(ROUSE_ENOMEM, "%s", call);
     started->token = token;
-    int error = rouse_os_signals_watch(on_signal, started);
+    int error = rouse_os_signals_watch(OS_FIRST_REQUEST_TO_END, on_signal, started);
     if (error) free(started);
-    if (error == ROUSE_EBUSY) return rouse_fail(error, "%s: the process has a watch already", call);
+    if (error == ROUSE_EBUSY)
+        return rouse_fail(
+            error, "%s: the process has a watch already, or catches one of its signals", call);
     if (error) return rouse_fail_os(error, "%s", call);
     rouse_token_retain(token);
     *watch = started;
@@ -40,7 +42,7 @@ int rouse_signal_received(const rouse_signal_watch *watch) {
 
 void rouse_signal_watch_stop(rouse_signal_watch *watch) {
     if (!watch) return;
-    rouse_os_signals_stop();
+    rouse_os_signals_stop(OS_FIRST_REQUEST_TO_END);
     rouse_token_destroy(watch->token);
     free(watch);
 }

@@ -23,11 +23,13 @@ ROUSE_BEGIN_DECLS
 ROUSE_API ROUSE_MUST_USE int rouse_stream_native_handle(rouse_stream *stream, unsigned direction,
                                                         intptr_t *handle);
 
-/** The listening socket. */
+/** The listening socket. A listener on a name with several addresses, such as "localhost", has a
+ * socket for each, and gives ROUSE_ENOTSUP. */
 ROUSE_API ROUSE_MUST_USE int rouse_listener_native_handle(const rouse_listener *listener,
                                                           intptr_t *handle);
 
-/** The UDP socket, as for joining a multicast group. */
+/** The UDP socket, as for joining a multicast group. It may give ROUSE_ENOTSUP for the same reason.
+ */
 ROUSE_API ROUSE_MUST_USE int rouse_udp_native_handle(const rouse_udp *udp, intptr_t *handle);
 
 ROUSE_END_DECLS

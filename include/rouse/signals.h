@@ -1,5 +1,6 @@
 /** @file
- * Ctrl-C and SIGTERM as a cancel. Unless asked to here, rouse leaves signals alone.
+ * Ctrl-C and SIGTERM as a cancel, and signals that repeat, such as SIGHUP for a reload. Unless
+ * asked to here, rouse leaves signals alone.
  */
 #ifndef ROUSE_SIGNALS_H
 #define ROUSE_SIGNALS_H
@@ -8,8 +9,11 @@
 
 ROUSE_BEGIN_DECLS
 
-/** What a watch can receive. The numbers are POSIX's, so 128 plus one is the usual exit status. */
+/** The signals that a portable program can name. The numbers are POSIX's, so 128 plus one is the
+ * usual exit status. */
 enum {
+    /** SIGHUP, for rouse_signal_catch. Windows has nothing like it, so there it never comes. */
+    ROUSE_SIGNAL_HANGUP = 1,
     /** SIGINT. On Windows, Ctrl-C or Ctrl-Break. */
     ROUSE_SIGNAL_INTERRUPT = 2,
     /** SIGTERM. On Windows, the console closing or the system shutting down, which leaves the
@@ -36,6 +40,29 @@ ROUSE_API int rouse_signal_received(const rouse_signal_watch *watch);
 
 /** Puts back what the process did before, and frees the watch. Any thread may call it. */
 ROUSE_API void rouse_signal_watch_stop(rouse_signal_watch *watch);
+
+/** A claim on one signal, which tasks can wait for again and again. */
+typedef struct rouse_signal rouse_signal;
+
+/** Catches the signal `number` from now on, in place of what the process did with it.
+ *
+ * `number` is a ROUSE_SIGNAL_ value, or on POSIX any of the system's, such as SIGUSR1 or SIGWINCH.
+ * SIGKILL, SIGSTOP and faults such as SIGSEGV give ROUSE_EINVAL. A signal that is caught or watched
+ * already gives ROUSE_EBUSY. If the process ignores SIGINT, SIGQUIT or SIGTERM, that one stays
+ * ignored; SIGHUP is caught even under nohup. On POSIX each caught signal has a thread, which
+ * sleeps. It works outside rouse_run too. */
+ROUSE_API ROUSE_MUST_USE int rouse_signal_catch(rouse_signal **signal, int number);
+
+/** Waits until the signal has come, since the catch or the last wait that succeeded.
+ *
+ * A signal that comes while no task waits is kept for the next wait, and so is one whose wait was
+ * interrupted. Several may count as one, as they do in the system, but a wait always succeeds after
+ * the last. A task of any thread may wait; while one does, another gets ROUSE_EBUSY. */
+ROUSE_API ROUSE_MUST_USE int rouse_signal_wait(rouse_signal *signal);
+
+/** Puts back what the process did before, and frees `signal`. Any thread may call it. A parked
+ * wait wakes with ROUSE_ECLOSED, and no call may start afterwards. */
+ROUSE_API void rouse_signal_release(rouse_signal *signal);
 
 ROUSE_END_DECLS
 

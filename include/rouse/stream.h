@@ -38,8 +38,10 @@ ROUSE_API ROUSE_MUST_USE int rouse_read(rouse_stream *stream, void *buffer, size
 
 /** Waits until a read would not: gives 0 when there is data, or the end or a reset to report.
  *
- * It takes nothing, so the next read of any kind finds what it found. While it waits it is the
- * stream's one reader. Any other failure is that of rouse_read. */
+ * It buffers: on a socket it reads up to 8 KiB into the stream's lookahead, where the next read of
+ * any kind finds them. So it cannot wait on behalf of a library that reads the socket itself; use
+ * rouse_poll for that. While it waits it is the stream's one reader. Any other failure is that of
+ * rouse_read. */
 ROUSE_API ROUSE_MUST_USE int rouse_wait_readable(rouse_stream *stream);
 
 /** Writes all `size` bytes. `data` is the caller's again on return, whatever the status.

@@ -30,8 +30,15 @@ int rouse_stream_native_handle(rouse_stream *stream, unsigned direction, intptr_
 
 static int handle_of_bound(const rouse_bound *bound, const char *call, intptr_t *handle) {
     if (!handle) return rouse_fail_null(call, "handle");
-    *handle = bound ? (intptr_t)bound->endpoint.socket.handle : -1;
-    return bound ? 0 : rouse_fail_null(call, "the socket");
+    *handle = -1;
+    if (!bound) return rouse_fail_null(call, "the socket");
+    /* An option that was set on one of them would hold for some clients and not for others. */
+    if (bound->inlets)
+        return rouse_fail(
+            ROUSE_ENOTSUP,
+            "%s: its name has several addresses, each with a socket; use a numeric address", call);
+    *handle = (intptr_t)bound->endpoint.socket.handle;
+    return 0;
 }
 
 int rouse_listener_native_handle(const rouse_listener *listener, intptr_t *handle) {

@@ -9,105 +9,151 @@
 #include "platform/thread.h"
 #include "rouse/status.h"
 
-/* Global, because a handler has no argument. */
-static struct {
-    atomic_bool claimed, installed;
-    /* The pipe's write end. Whoever takes it writes the one byte that the thread waits for, so
-       no late handler can write to a descriptor that has been closed. */
-    atomic_int doorbell;
+typedef struct {
+    /* Whoever takes this writes the one byte that the thread waits for. The pipe is closed only
+       once that byte has been read, so no late handler can write to a descriptor that is gone. */
+    atomic_bool may_ring;
+    atomic_bool stopping;
     _Atomic pid_t process;
     int ends[2];
-    struct sigaction old_interrupt, old_terminate;
     os_thread thread;
     os_signal_fn fn;
-} watch;
+    void *arg;
+} signal_watch;
 
-static void ring(char signal) {
-    int doorbell = atomic_exchange(&watch.doorbell, -1);
-    while (doorbell >= 0 && write(doorbell, &signal, 1) < 0 && errno == EINTR) {
+/* Global, because a handler has no argument. Both are indexed by the signal's number. */
+static signal_watch watches[NSIG];
+static struct {
+    _Atomic(signal_watch *) watch;
+    atomic_bool installed;
+    struct sigaction before;
+} claims[NSIG];
+
+static void ring(signal_watch *watch, int number) {
+    unsigned char byte = (unsigned char)number;
+    if (!atomic_exchange(&watch->may_ring, false)) return;
+    while (write(watch->ends[1], &byte, 1) < 0 && errno == EINTR) {
     }
 }
 
-static void put_back(void) {
-    sigaction(SIGINT, &watch.old_interrupt, NULL);
-    sigaction(SIGTERM, &watch.old_terminate, NULL);
+static int await_ring(signal_watch *watch) {
+    unsigned char byte = 0;
+    while (read(watch->ends[0], &byte, 1) < 0 && errno == EINTR) {
+    }
+    return byte;
 }
 
 static void on_signal(int number) {
     int saved = errno;
-    if (getpid() == watch.process) {
-        ring(number == SIGINT ? ROUSE_SIGNAL_INTERRUPT : ROUSE_SIGNAL_TERMINATE);
-    } else {
+    signal_watch *watch = claims[number].watch;
+    if (watch && getpid() == watch->process) {
+        ring(watch, number);
+    } else if (watch && watch->process) {
         /* A forked child shares the pipe, but its signals are not its parent's. */
-        put_back();
+        sigaction(number, &claims[number].before, NULL);
         raise(number);
     }
     errno = saved;
 }
 
-static void uninstall(void) {
-    if (atomic_exchange(&watch.installed, false)) put_back();
-}
-
-static char await_ring(void) {
-    char signal = 0;
-    while (read(watch.ends[0], &signal, 1) < 0 && errno == EINTR) {
-    }
-    return signal;
-}
-
-static void pass_signal_on(void *arg) {
-    char signal = await_ring();
-    if (!signal) return;
-    uninstall();
-    watch.fn(signal, arg);
-}
-
-/* A shell starts a background job with SIGINT ignored, so that a Ctrl-C meant for the foreground
-   does not end it. Whoever ignores a signal means that, so it gets no handler. */
-static void catch_unless_ignored(int number, struct sigaction *old) {
-    sigaction(number, NULL, old);
-    if (old->sa_handler == SIG_IGN) return;
+/* A shell starts a background job with SIGINT and SIGQUIT ignored, so that a key meant for the
+   foreground does not end it. Whoever ignores a request to end means that, so it gets no handler.
+   SIGHUP is another matter: a server that nohup has started still wants it, as a call to reload. */
+static int install(int number) {
+    struct sigaction *before = &claims[number].before;
+    if (sigaction(number, NULL, before)) return errno;
+    bool asks_to_end = number == SIGINT || number == SIGQUIT || number == SIGTERM;
+    if (asks_to_end && before->sa_handler == SIG_IGN) return 0;
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
     sigemptyset(&action.sa_mask);
-    sigaction(number, &action, NULL);
+    if (sigaction(number, &action, NULL)) return errno;
+    claims[number].installed = true;
+    return 0;
+}
+
+static void uninstall(const signal_watch *watch) {
+    for (int number = 1; number < NSIG; number++)
+        if (claims[number].watch == watch && atomic_exchange(&claims[number].installed, false))
+            sigaction(number, &claims[number].before, NULL);
+}
+
+static void pass_first_signal_on(void *arg) {
+    signal_watch *watch = arg;
+    int number = await_ring(watch);
+    if (!number) return;
+    uninstall(watch);
+    watch->fn(number, watch->arg);
+}
+
+static void pass_every_signal_on(void *arg) {
+    signal_watch *watch = arg;
+    for (int number; (number = await_ring(watch));) {
+        /* Signals that could not ring have come before this call, which stands for them too. */
+        watch->may_ring = true;
+        if (watch->stopping) ring(watch, 0); /* since the stop may have been unable to */
+        watch->fn(number, watch->arg);
+    }
+}
+
+static void end_watch(signal_watch *watch, bool has_thread) {
+    uninstall(watch);
+    watch->stopping = true;
+    ring(watch, 0);
+    if (has_thread)
+        rouse_os_thread_join(&watch->thread);
+    else
+        await_ring(watch);
+    close(watch->ends[0]);
+    close(watch->ends[1]);
 }
 
 /* The thread comes last, so that it cannot put back what has not been installed yet. A signal that
    comes sooner waits in the pipe. */
-static int install(void *arg) {
-    fcntl(watch.ends[0], F_SETFD, FD_CLOEXEC);
-    fcntl(watch.ends[1], F_SETFD, FD_CLOEXEC);
-    watch.process = getpid();
-    watch.doorbell = watch.ends[1];
-    catch_unless_ignored(SIGINT, &watch.old_interrupt);
-    catch_unless_ignored(SIGTERM, &watch.old_terminate);
-    watch.installed = true;
-    watch.thread = (os_thread){.run = pass_signal_on, .arg = arg};
-    return rouse_os_thread_start(&watch.thread);
-}
-
-static void end_watch(bool has_thread) {
-    uninstall();
-    ring(0);
-    if (has_thread)
-        rouse_os_thread_join(&watch.thread);
-    else
-        await_ring();
-    close(watch.ends[0]);
-    close(watch.ends[1]);
-}
-
-int rouse_os_signals_watch(os_signal_fn fn, void *arg) {
-    if (atomic_exchange(&watch.claimed, true)) return ROUSE_EBUSY;
-    watch.fn = fn;
-    int error = native_result(pipe(watch.ends));
-    if (!error && (error = install(arg))) end_watch(false);
-    if (error) watch.claimed = false;
+static int begin_watch(signal_watch *watch, int first, int second) {
+    if (pipe(watch->ends)) return errno;
+    fcntl(watch->ends[0], F_SETFD, FD_CLOEXEC);
+    fcntl(watch->ends[1], F_SETFD, FD_CLOEXEC);
+    watch->process = getpid();
+    watch->stopping = false;
+    watch->may_ring = true;
+    watch->thread =
+        (os_thread){.run = second ? pass_first_signal_on : pass_every_signal_on, .arg = watch};
+    int error = install(first);
+    if (!error && second) error = install(second);
+    if (!error) error = rouse_os_thread_start(&watch->thread);
+    if (error) end_watch(watch, false);
     return error;
 }
 
-void rouse_os_signals_stop(void) {
-    end_watch(true);
-    watch.claimed = false;
+static bool claim(int number, signal_watch *watch) {
+    signal_watch *nobody = NULL;
+    return atomic_compare_exchange_strong(&claims[number].watch, &nobody, watch);
+}
+
+/* In reverse, since a watch of two signals claims the lower first, and may start again at once. */
+static void give_up_claims(const signal_watch *watch) {
+    for (int number = NSIG - 1; number > 0; number--)
+        if (claims[number].watch == watch) claims[number].watch = NULL;
+}
+
+/* If a handler returns from one of these, the instruction that raised it runs again. */
+static bool is_fault(int number) {
+    return number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL;
+}
+
+int rouse_os_signals_watch(int number, os_signal_fn fn, void *arg) {
+    if (number < 0 || number >= NSIG || is_fault(number)) return ROUSE_EINVAL;
+    signal_watch *watch = &watches[number];
+    int first = number ? number : SIGINT, second = number ? 0 : SIGTERM;
+    if (!claim(first, watch)) return ROUSE_EBUSY;
+    watch->fn = fn;
+    watch->arg = arg;
+    int error = second && !claim(second, watch) ? ROUSE_EBUSY : begin_watch(watch, first, second);
+    if (error) give_up_claims(watch);
+    return error == EINVAL ? ROUSE_EINVAL : error;
+}
+
+void rouse_os_signals_stop(int number) {
+    end_watch(&watches[number], true);
+    give_up_claims(&watches[number]);
 }

@@ -255,4 +255,38 @@ class FetchHead(Case):
         self.assertIn(address.encode(), result.stderr)
 
 
+class FileServer(Case):
+    def setUp(self):
+        super().setUp()
+        folder = Path(self.keep(tempfile.TemporaryDirectory()))
+        self.banner = folder / "banner"
+        self.banner.write_bytes(b"first\n")
+        (folder / "file").write_bytes(8 * BLOCK)
+        self.server, self.port = self.start("file_server", self.banner, folder / "file")
+
+    def fetch(self):
+        command = ["curl", "-sS", "--noproxy", "*", f"http://127.0.0.1:{self.port}/"]
+        return subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=PATIENCE_S).stdout
+
+    def test_curl_gets_the_file_while_other_clients_stall_or_leave(self):
+        for leaves in False, False, False, True:
+            client = self.keep(connect(self.port))
+            client.sendall(b"GET / HTTP/1.0\r\n\r\n")
+            if leaves:
+                client.close()
+        self.assertTrue(self.fetch() == b"first\n" + 8 * BLOCK)
+
+    if repro.suffix != ".exe":  # Windows has no SIGHUP
+
+        def test_each_sighup_reloads_and_sigterm_still_stops(self):
+            for banner in b"second\n", b"third\n":
+                self.banner.write_bytes(banner)
+                self.server.send_signal(signal.SIGHUP)
+                give_up = time.monotonic() + PATIENCE_S
+                while not self.fetch().startswith(banner):
+                    self.assertLess(time.monotonic(), give_up)
+            self.server.terminate()
+            self.assertEqual(self.server.wait(PATIENCE_S), 0)
+
+
 unittest.main(argv=[sys.argv[0], group], verbosity=2)

@@ -8,6 +8,10 @@ set(groups test_head)
 if(ROUSE_WITH_OPENSSL)
   list(APPEND groups test_nginx test_openssl)
 endif()
+# A sanitizer would see little in libcurl and libpq, and ThreadSanitizer has a thread of its own.
+if(NOT CMAKE_CROSSCOMPILING AND NOT ROUSE_SANITIZE)
+  list(APPEND groups test_libraries)
+endif()
 
 # The peers run on the host, and rouse's programs under Wine or qemu if the build needs that.
 # Python goes by its path, since CMake would put a target under the emulator too.

@@ -1,25 +1,8 @@
 /* Each case signals only its own process, or a child of its own. */
-#include <signal.h>
+#include "signal_delivery.h"
 
-#include "system.h"
-
-#ifdef _WIN32
-/* GenerateConsoleCtrlEvent would reach every process on the console. This is how the system
-   delivers an event to one: CtrlRoutine, on a new thread. */
-static void deliver(int number) {
-    FARPROC routine = GetProcAddress(GetModuleHandleA("kernel32"), "CtrlRoutine");
-    REQUIRE(routine);
-    uintptr_t event = number == SIGINT ? CTRL_BREAK_EVENT : CTRL_CLOSE_EVENT;
-    HANDLE thread = CreateThread(NULL, 0, (LPTHREAD_START_ROUTINE)(void (*)(void))routine,
-                                 (void *)event, 0, NULL);
-    REQUIRE(thread && CloseHandle(thread));
-}
-#else
+#ifndef _WIN32
 #include <sys/wait.h>
-
-static void deliver(int number) {
-    REQUIRE(kill(getpid(), number) == 0);
-}
 #endif
 
 typedef struct {
@@ -53,7 +36,7 @@ static int read_until_signal(void *arg) {
     REQUIRE_OK(rouse_scope_open(&scope, rouse_never(), self->token));
     test_start_read(scope, &reader, pair.client);
     EXPECT_EQ(rouse_signal_received(self->watch), 0);
-    deliver(self->number);
+    test_deliver_signal(self->number);
     EXPECT_OK(rouse_scope_close(scope, 0));
     EXPECT_STATUS(reader.status, ROUSE_ECANCELED);
     EXPECT_EQ(rouse_signal_received(self->watch), self->number);
@@ -87,7 +70,7 @@ PLAIN_CASE(a_terminated_process_gets_to_clean_up) {
 static void expect_fatal_interrupt(void) {
     puts("alive so far");
     (void)fflush(stdout);
-    deliver(SIGINT);
+    test_deliver_signal(SIGINT);
     test_block_thread(ROUSE_SEC(20));
     puts("survived");
 }
@@ -122,7 +105,7 @@ PLAIN_CASE(there_is_one_watch_at_a_time_and_it_keeps_its_token_alive) {
     EXPECT(!second && !rouse_signal_received(second));
     rouse_signal_watch_stop(second);
     rouse_token_destroy(self.token);
-    deliver(SIGINT);
+    test_deliver_signal(SIGINT);
     while (!rouse_signal_received(self.watch))
         test_block_thread(ROUSE_MS(1));
     rouse_signal_watch_stop(self.watch);

@@ -15,6 +15,11 @@ TASK_CASE(listeners_and_udp_sockets_give_their_own_handles) {
     EXPECT_EQ(port_of(handle), server.port);
     rouse_listener_close(server.listener);
 
+    REQUIRE_OK(rouse_tcp_listen(&server.listener, "localhost:0"));
+    EXPECT_STATUS(rouse_listener_native_handle(server.listener, &handle),
+                  test_has_ipv6() ? ROUSE_ENOTSUP : 0);
+    rouse_listener_close(server.listener);
+
     rouse_udp *udp;
     rouse_address address;
     REQUIRE_OK(rouse_udp_bind(&udp, "127.0.0.1:0"));

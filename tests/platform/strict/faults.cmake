@@ -111,6 +111,11 @@ endforeach()
 fault(lone_writer_hears_resets platform/libuv/poll.c "    if (!LONE_WRITER_RETRY_MS) return;"
   "if (FAULT) return;\nKEPT" BACKEND libuv CASE ${lone_writer} SAYS "a wait did not wake")
 
+fault(every_edition_transmits platform/win32/overlapped.c "    OSVERSIONINFOEXW edition ="
+  "if (FAULT) return true;\nKEPT"
+  CASE stream_write_file/tcp/two_writes_may_send_different_ranges_of_one_file_at_once
+  SAYS "BREACH: a workstation queues a third TransmitFile")
+
 # Accepts, connects and datagrams
 
 fault(no_accept_context platform/win32/overlapped.c

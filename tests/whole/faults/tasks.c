@@ -196,8 +196,20 @@ static int interrupt_and_wait(rouse_scope *scope, void *arg) {
     return rouse_sleep(TEST_LONG);
 }
 
+static int hear_two_hangups(void) {
+    rouse_signal *hangup;
+    int status = rouse_signal_catch(&hangup, ROUSE_SIGNAL_HANGUP);
+    for (int round = 0; !status && round < 2; round++) {
+        REQUIRE(raise(SIGHUP) == 0);
+        status = rouse_signal_wait(hangup);
+    }
+    rouse_signal_release(hangup);
+    return status;
+}
+
 static int run_until_signalled(void *token) {
-    return rouse_scope_run(interrupt_and_wait, NULL, rouse_never(), token);
+    int status = hear_two_hangups();
+    return status ? status : rouse_scope_run(interrupt_and_wait, NULL, rouse_never(), token);
 }
 
 int scenario_of_signals(void) {

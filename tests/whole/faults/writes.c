@@ -25,11 +25,18 @@ static int send_and_check(int status, rouse_stream *from, rouse_stream *to, int 
 static int write_parts_and_files(void *arg) {
     (void)arg;
     faults_pause();
-    test_pair tcp = test_tcp_pair();
+    test_socket listener = test_socket_listen(), client = test_socket_connect(listener.port);
+    test_socket server = test_socket_accept(&listener);
+    test_socket_close(&listener);
     int file = test_pattern_file(TOTAL_SIZE);
     faults_resume();
     rouse_stream *from = NULL, *to = NULL;
-    int status = send_and_check(0, tcp.client, tcp.server, file);
+    int status = rouse_tcp_adopt(&from, client.handle);
+    if (!status) status = rouse_tcp_adopt(&to, server.handle);
+    if (!from) test_socket_close(&client);
+    if (!to) test_socket_close(&server);
+    status = send_and_check(status, from, to, file);
+    from = to = NULL;
     if (!status) status = rouse_stream_pair(&from, &to, TOTAL_SIZE);
     status = send_and_check(status, from, to, file);
     faults_pause();
