@@ -72,6 +72,10 @@ static int tcp_find_loss(rouse_stream *stream) {
     return rouse_os_socket_find_loss(&tcp_of(stream)->endpoint.socket);
 }
 
+static size_t tcp_undelivered(rouse_stream *stream) {
+    return rouse_os_socket_unacknowledged(&tcp_of(stream)->endpoint.socket);
+}
+
 static void tcp_interrupt(rouse_stream *stream) {
     rouse_endpoint_interrupt(&tcp_of(stream)->endpoint);
 }
@@ -99,6 +103,7 @@ rouse_stream *rouse_tcp_stream_init(rouse_tcp_stream *tcp, const os_address *pee
         .native_handle = tcp_native_handle,
         .shutdown = tcp_shutdown,
         .find_loss = tcp_find_loss,
+        .undelivered = tcp_undelivered,
         .interrupt = tcp_interrupt,
         .detach = tcp_detach,
         .close = tcp_close,

@@ -1,169 +1,186 @@
-#include "rouse/copy.h"
+/* Moving the bytes of a copy: a task for each direction. */
+#include "net/stream/copy.h"
 
 #include <stdlib.h>
 
 #include "core/base/detail.h"
-#include "core/scope/cancel.h"
-#include "core/scope/scope.h"
-#include "net/stream/stream.h"
+#include "core/base/options.h"
+#include "core/scope/wait.h"
+#include "rouse/race.h"
+#include "rouse/stop.h"
 
 enum { CHUNK_SIZE = 64 * 1024 };
 
-#define LAST_WORDS_TIMEOUT ROUSE_MS(250)
-#define WATCH_INTERVAL ROUSE_SEC(1)
-
-/* What the two directions of a two-way copy share. */
-typedef struct {
-    rouse_stream *left, *right;
-    rouse_scope *scope;
-    rouse_duration idle_timeout;
-    int directions_left;
-    rouse_timer watch;
-    bool has_socket;
-    bool progressed; /* since the watch last looked */
-    int loss;        /* the platform error that it found */
-} two_way_copy;
-
-typedef struct {
-    rouse_stream *from, *to;
-    two_way_copy *shared; /* NULL in a one-way copy */
-    uint64_t copied;
-    bool refused; /* it was `to` that failed */
-} direction;
-
-/* A stream whose direction has ended, or is stuck in a write, has no read to meet a reset. No
-   back end can wait for a reset alone, so a timer looks for one. It stops while both are read. */
-static void keep_watch(two_way_copy *shared) {
-    if (shared->has_socket && !shared->loss && !shared->watch.serial)
-        rouse_timer_arm(&rouse_here->timers, &shared->watch, rouse_after(WATCH_INTERVAL).ns);
+/* By rouse_write_some where the stream has it, so that each part is counted, and is progress. */
+static int write_part(copy_direction *way, const char *data, size_t size, size_t *count) {
+    int status = ROUSE_ENOTSUP;
+    if (way->to->kind->write_some) status = rouse_write_some(way->to, data, size, count);
+    if (status != ROUSE_ENOTSUP) return status;
+    *count = size;
+    return rouse_write(way->to, data, size);
 }
 
-static int find_loss(rouse_stream *stream) {
-    rouse_stream *innermost = rouse_stream_innermost(stream);
-    if (!rouse_handle_is_ours(&stream->handle)) return ROUSE_ECLOSED; /* it ended before the copy */
-    if (stream->reader.busy) return 0;
-    if (rouse_stream_has_ended(stream) || rouse_stream_has_ended(innermost)) return ROUSE_ECLOSED;
-    /* A peer that has closed in good order answers close_notify with a reset. */
-    if (stream->shutdown && stream->kind->shutdown_can_wait) return 0;
-    return innermost->kind->find_loss ? innermost->kind->find_loss(innermost) : 0;
+static int write_chunk(copy_direction *way, const char *chunk, size_t size) {
+    for (size_t done = 0, count; done < size; done += count) {
+        int status = write_part(way, chunk + done, size - done, &count);
+        if (status) return status;
+        way->copied += count;
+        rouse_copy_note_progress(way->job);
+    }
+    return 0;
 }
 
-static void look_for_loss(rouse_timer *timer) {
-    two_way_copy *shared = ROUSE_CONTAINER(timer, two_way_copy, watch);
-    if (!shared->progressed) shared->loss = find_loss(shared->left);
-    if (!shared->progressed && !shared->loss) shared->loss = find_loss(shared->right);
-    shared->progressed = false;
-    if (shared->loss)
-        rouse_scope_cancel_here(shared->scope, ROUSE_CAUSE_CANCEL);
-    else if (!shared->left->reader.busy || !shared->right->reader.busy)
-        keep_watch(shared);
-}
-
-static void note_progress(two_way_copy *shared) {
-    if (!shared) return;
-    shared->progressed = true;
-    keep_watch(shared);
-    if (shared->idle_timeout != INT64_MAX)
-        rouse_scope_set_deadline(shared->scope, rouse_after(shared->idle_timeout));
-}
-
-static int pump(direction *way) {
+/* `failed` is the stream that gave the failure, or NULL if none did. */
+static int pump(copy_direction *way, rouse_stream **failed) {
     /* Too large for the smallest stacks. Its pages stay untouched while the traffic is light. */
     char *chunk = malloc(CHUNK_SIZE);
     if (!chunk) return rouse_fail(ROUSE_ENOMEM, "no memory for the buffer of a copy");
     size_t size;
-    int status;
-    while ((status = rouse_read(way->from, chunk, CHUNK_SIZE, &size)) == 0) {
-        note_progress(way->shared);
-        status = rouse_write(way->to, chunk, size);
-        way->refused = status != 0;
-        if (status) break;
-        note_progress(way->shared);
-        way->copied += size;
+    int read_status, write_status = 0;
+    while (!write_status && !(read_status = rouse_read(way->from, chunk, CHUNK_SIZE, &size))) {
+        rouse_copy_note_progress(way->job);
+        write_status = write_chunk(way, chunk, size);
     }
     free(chunk);
-    return status == ROUSE_EOF && !way->refused ? 0 : status;
+    *failed = write_status ? way->to : way->from;
+    return write_status ? write_status : read_status == ROUSE_EOF ? 0 : read_status;
 }
 
-static int hold_both(rouse_stream *one, rouse_stream *other, const char *call) {
-    int status = rouse_handle_hold(&one->handle, call);
-    if (!status && (status = rouse_handle_hold(&other->handle, call)))
-        rouse_handle_let_go(&one->handle);
+/* A server that rejects an upload says why and hangs up, so after such a failure of a write there
+   may be something left to read. After any other, the peer may be well and go on sending. */
+static bool has_hung_up(int write_status) {
+    return write_status == ROUSE_ECONNRESET || write_status == ROUSE_ETIMEDOUT ||
+           write_status == ROUSE_EUNREACHABLE || write_status == ROUSE_ETRUNCATED ||
+           write_status == ROUSE_ETLS || write_status == ROUSE_ECERT;
+}
+
+static int run_direction(void *arg) {
+    copy_direction *way = arg;
+    copy_job *job = way->job;
+    rouse_stream *failed = NULL;
+    int status = pump(way, &failed);
+    if (!status && job->direction_count == 2) {
+        failed = way->to;
+        status = rouse_shutdown(way->to);
+    }
+    if (status == ROUSE_ECANCELED && rouse_is_cancelled()) return 0;
+    if (failed == way->to && !has_hung_up(status)) failed = NULL;
+    if (status) rouse_copy_note_failure(job, status, rouse_error_detail(), failed);
+    way->has_ended = true;
+    rouse_copy_review(job);
+    return 0;
+}
+
+static int tighten_at_stop(void *arg) {
+    copy_job *job = arg;
+    int status = rouse_wait_for_stop();
+    if (status == ROUSE_ECANCELED) return 0;
+    if (status) rouse_copy_note_failure(job, status, rouse_error_detail(), NULL);
+    if (job->options.stopping_idle_timeout < job->idle_limit)
+        job->idle_limit = job->options.stopping_idle_timeout;
+    rouse_copy_review(job);
+    return 0;
+}
+
+static bool give_up(rouse_waiter *waiter) {
+    (void)waiter;
+    return true;
+}
+
+/* The calling task has the first direction, and then waits for the cancel that ends the copy. */
+static int run_directions(copy_job *job) {
+    int status = 0;
+    if (job->direction_count == 2)
+        status = rouse_spawn(job->scope, run_direction, &job->directions[1]);
+    if (!status && job->options.stopping_idle_timeout)
+        status = rouse_spawn_named(job->scope, "stop of a copy", tighten_at_stop, job);
+    if (status) return status;
+    job->progressed_ns = rouse_now().ns;
+    rouse_copy_review(job);
+    run_direction(&job->directions[0]);
+    rouse_waiter waiter;
+    rouse_waiter_init(&waiter, job->call, give_up);
+    (void)rouse_park(&waiter);
+    return 0;
+}
+
+static int run_job(copy_job *job) {
+    int status = rouse_race_open(&job->scope, rouse_never());
+    if (status) return status;
+    status = run_directions(job);
+    rouse_scope_cancel(job->scope);
+    rouse_timer_disarm(&rouse_here->timers, &job->watch);
+    job->is_looking = true; /* a call that wins over the cancel must not set the watch again */
+    status = rouse_race_close(job->scope, status);
+    if (status) return status;
+    if (job->failure) return rouse_fail(job->failure, "%s", job->detail);
+    for (size_t index = 0; index < job->direction_count; index++)
+        if (!job->directions[index].has_ended) return rouse_call_begin(job->call);
+    return 0;
+}
+
+/* `job` comes with its call, its options and its number of directions. */
+static int copy(copy_job *job, rouse_stream *left, rouse_stream *right, uint64_t *from_left,
+                uint64_t *from_right) {
+    int status = rouse_handle_hold(&left->handle, job->call);
+    if (status) return status;
+    status = rouse_handle_hold(&right->handle, job->call);
+    if (!status) {
+        job->idle_limit = job->options.idle_timeout;
+        job->directions[0] = (copy_direction){job, .from = left, .to = right};
+        job->directions[1] = (copy_direction){job, .from = right, .to = left};
+        status = run_job(job);
+        if (status && job->direction_count == 2) {
+            rouse_abort(left);
+            rouse_abort(right);
+        }
+        if (from_left) *from_left = job->directions[0].copied;
+        if (from_right) *from_right = job->directions[1].copied;
+        rouse_handle_let_go(&right->handle);
+    }
+    rouse_handle_let_go(&left->handle);
     return status;
+}
+
+static int read_options(copy_job *job, const rouse_copy_options *given, size_t given_size) {
+    rouse_copy_options *options = &job->options;
+    int status = rouse_options_copy(job->call, options, sizeof *options, given, given_size);
+    if (status) return status;
+    if (options->idle_timeout < 0 || options->stopping_idle_timeout < 0 ||
+        options->delivery_timeout < 0)
+        return rouse_fail(ROUSE_EINVAL, "%s: a timeout in the options is negative", job->call);
+    if (!options->idle_timeout) options->idle_timeout = INT64_MAX;
+    return 0;
+}
+
+int rouse_copy_sized(rouse_stream *from, rouse_stream *to, const rouse_copy_options *options,
+                     size_t options_size, uint64_t *count) {
+    copy_job job = {.call = "rouse_copy", .direction_count = 1};
+    if (count) *count = 0;
+    if (!from || !to) return rouse_fail(ROUSE_EINVAL, "rouse_copy: a stream is NULL");
+    int status = read_options(&job, options, options_size);
+    return status ? status : copy(&job, from, to, count, NULL);
 }
 
 int rouse_copy(rouse_stream *from, rouse_stream *to, uint64_t *count) {
-    if (count) *count = 0;
-    if (!from || !to) return rouse_fail(ROUSE_EINVAL, "rouse_copy: a stream is NULL");
-    int status = hold_both(from, to, "rouse_copy");
-    if (status) return status;
-    direction way = {.from = from, .to = to};
-    status = pump(&way);
-    rouse_handle_let_go(&from->handle);
-    rouse_handle_let_go(&to->handle);
-    if (count && !status) *count = way.copied;
-    return status;
+    return rouse_copy_sized(from, to, NULL, 0, count);
 }
 
-static int pass_on(void *arg) {
-    direction *way = arg;
-    int status = pump(way);
-    if (!status) {
-        keep_watch(way->shared);
-        status = rouse_shutdown(way->to);
-        way->refused = status != 0;
-    }
-    if (--way->shared->directions_left == 0) {
-        rouse_timer_disarm(&rouse_here->timers, &way->shared->watch);
-        rouse_scope_cancel(way->shared->scope); /* ends the other direction's sleep, below */
-    } else if (way->refused && status == ROUSE_ECONNRESET) {
-        /* A server that rejects an upload says why and hangs up. Failing now would cancel the
-           direction that carries its answer. Yet that direction may be stuck for good, writing to
-           a peer that only writes, so the wait is bounded. */
-        int slept = rouse_sleep(LAST_WORDS_TIMEOUT);
-        (void)slept;
-    }
-    return status;
-}
-
-static int join_directions(two_way_copy *shared, direction *rightwards, direction *leftwards) {
-    int status = rouse_scope_open(&shared->scope, rouse_after(shared->idle_timeout), NULL);
-    if (!status) status = rouse_spawn(shared->scope, pass_on, leftwards);
-    if (!status) status = pass_on(rightwards);
-    status = rouse_scope_close(shared->scope, status);
-    if (!status) return rouse_fail_os(shared->loss, "rouse_copy_both_ways");
-    if (status != ROUSE_EDEADLINE) return status;
-    return rouse_fail(status, "rouse_copy_both_ways: idle for %lld ms",
-                      (long long)(shared->idle_timeout / ROUSE_MS(1)));
-}
-
-int rouse_copy_both_ways(rouse_stream *left, rouse_stream *right, rouse_duration idle_timeout,
-                         uint64_t *from_left, uint64_t *from_right) {
+int rouse_copy_both_ways_sized(rouse_stream *left, rouse_stream *right,
+                               const rouse_copy_options *options, size_t options_size,
+                               uint64_t *from_left, uint64_t *from_right) {
+    copy_job job = {.call = "rouse_copy_both_ways", .direction_count = 2};
     if (from_left) *from_left = 0;
     if (from_right) *from_right = 0;
     if (!left || !right || left == right)
         return rouse_fail(ROUSE_EINVAL, "rouse_copy_both_ways needs two different streams");
-    int status = hold_both(left, right, "rouse_copy_both_ways");
-    if (status) return status;
+    int status = read_options(&job, options, options_size);
+    return status ? status : copy(&job, left, right, from_left, from_right);
+}
 
-    /* With no socket there is no timer, so that a copy in memory can still be found deadlocked. */
-    two_way_copy shared = {.left = left,
-                           .right = right,
-                           .idle_timeout = idle_timeout,
-                           .directions_left = 2,
-                           .watch.fire = look_for_loss,
-                           .has_socket = rouse_stream_innermost(left)->kind->find_loss ||
-                                         rouse_stream_innermost(right)->kind->find_loss};
-    direction rightwards = {.from = left, .to = right, .shared = &shared};
-    direction leftwards = {.from = right, .to = left, .shared = &shared};
-    status = join_directions(&shared, &rightwards, &leftwards);
-    if (status) {
-        rouse_abort(left);
-        rouse_abort(right);
-    }
-    rouse_handle_let_go(&left->handle);
-    rouse_handle_let_go(&right->handle);
-    if (from_left && !status) *from_left = rightwards.copied;
-    if (from_right && !status) *from_right = leftwards.copied;
-    return status;
+int rouse_copy_both_ways(rouse_stream *left, rouse_stream *right, rouse_duration idle_timeout,
+                         uint64_t *from_left, uint64_t *from_right) {
+    /* Here 0 is a timeout that has passed already, where in the options it means none. */
+    const rouse_copy_options options = {.idle_timeout = idle_timeout > 0 ? idle_timeout : 1};
+    return rouse_copy_both_ways_with(left, right, &options, from_left, from_right);
 }

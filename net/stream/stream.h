@@ -33,6 +33,9 @@ typedef struct {
     /* Optional: the platform error that has ended the connection, or 0. It takes no data and never
        waits, and may be outside a task. */
     int (*find_loss)(rouse_stream *stream);
+    /* Optional: how many written bytes it holds that a reset would keep from the peer, not counting
+       those of its transport, or OS_COUNT_UNKNOWN. It never waits, and may be outside a task. */
+    size_t (*undelivered)(rouse_stream *stream);
 
     /* Optional: makes the calls in progress return ROUSE_ECLOSED. Without it each call runs in a
        scope of its own, which a close cancels, so that it may wait on anything. */

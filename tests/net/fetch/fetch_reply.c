@@ -40,3 +40,77 @@ TASK_CASE(fetch_reply_checks_its_request_and_keeps_its_timeout) {
     EXPECT_DETAIL("rouse_fetch_reply");
     test_socket_close(&silent);
 }
+
+enum { HUGE_BYTES = 16 * 1024 * 1024 };
+
+static int fetch_with_huge_request(test_peer *peer, char data[8], size_t *count,
+                                   rouse_duration timeout) {
+    char *request = calloc(1, HUGE_BYTES);
+    REQUIRE(request);
+    int status =
+        rouse_fetch_reply(test_peer_address(peer), request, HUGE_BYTES, data, 8, count, timeout);
+    free(request);
+    return status;
+}
+
+static void reject(test_socket *connection, void *answer) {
+    char start[100];
+    size_t count;
+    EXPECT_OK(test_socket_receive(connection, start, sizeof start, &count));
+    if (answer) EXPECT(test_socket_send_text(connection, answer));
+}
+
+PLAIN_CASE(fetch_reply_gives_the_answer_of_a_server_that_hangs_up_on_the_request) {
+    for (int answers = 0; answers < 2; answers++) {
+        char data[8];
+        size_t count;
+        test_peer *peer = test_peer_start(reject, answers ? "413" : NULL);
+        EXPECT_STATUS(fetch_with_huge_request(peer, data, &count, TEST_LONG),
+                      answers ? 0 : ROUSE_ECONNRESET);
+        EXPECT_BYTES(data, count, answers ? "413" : "");
+        test_peer_join(peer);
+    }
+}
+
+static void echo_everything(test_socket *connection, void *total) {
+    char data[65536];
+    EXPECT(test_socket_send_text(connection, "greeting"));
+    for (size_t count; !test_socket_receive(connection, data, sizeof data, &count);) {
+        *(size_t *)total += count;
+        if (*(size_t *)total < HUGE_BYTES / 2 && !test_socket_send(connection, data, count)) return;
+    }
+}
+
+PLAIN_CASE(an_early_answer_neither_ends_nor_stalls_the_request) {
+    char data[8];
+    size_t count, total = 0;
+    test_peer *peer = test_peer_start(echo_everything, &total);
+    EXPECT_OK(fetch_with_huge_request(peer, data, &count, TEST_LONG));
+    EXPECT_BYTES(data, count, "greeting");
+    test_peer_join(peer);
+    EXPECT_GE(total, HUGE_BYTES / 2);
+}
+
+static int answer_and_read_nothing(void *listener) {
+    rouse_stream *client;
+    REQUIRE_OK(rouse_accept(listener, &client));
+    EXPECT_OK(test_write_text(client, "413"));
+    EXPECT_STATUS(rouse_sleep(TEST_LONG), ROUSE_ECANCELED);
+    rouse_close(client);
+    return 0;
+}
+
+TASK_CASE(fetch_reply_gives_the_answer_of_a_server_that_reads_no_more) {
+    test_server server = test_listen();
+    char data[8], *request = calloc(1, HUGE_BYTES);
+    size_t count;
+    rouse_scope *scope = test_scope();
+    REQUIRE_OK(rouse_spawn(scope, answer_and_read_nothing, server.listener));
+    EXPECT_OK(rouse_fetch_reply(server.address, request, HUGE_BYTES, data, sizeof data, &count,
+                                ROUSE_SEC(1)));
+    EXPECT_BYTES(data, count, "413");
+    rouse_scope_cancel(scope);
+    EXPECT_OK(rouse_scope_close(scope, 0));
+    rouse_listener_close(server.listener);
+    free(request);
+}

@@ -211,9 +211,9 @@ MUTANTS = [
     Mutant("copy_keeps_the_end_to_itself", "net/stream/copy.c", "conformance copy/",
            old="status = rouse_shutdown(way->to);",
            new=""),
-    Mutant("traffic_does_not_put_off_idleness", "net/stream/copy.c", "conformance copy/",
-           old="shared->idle_timeout != INT64_MAX",
-           new="shared->idle_timeout == INT64_MAX"),
+    Mutant("traffic_does_not_put_off_idleness", "net/stream/copy_watch.c", "conformance copy/",
+           old="    job->progressed_ns = rouse_now().ns;",
+           new=""),
 
     # TLS
     Mutant("tls_truncation_is_eof", "net/tls/pump.c", "tls endings/",
