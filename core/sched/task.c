@@ -30,6 +30,7 @@ int rouse_task_create(rouse_scheduler *scheduler, rouse_task_fn fn, void *arg, r
     (*task)->generation++;
     (*task)->fn = fn;
     (*task)->arg = arg;
+    (*task)->gives_up_at_a_wait = NULL;
     (*task)->note = NULL;
     (*task)->name[0] = (*task)->detail[0] = '\0';
     return 0;

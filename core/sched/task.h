@@ -14,6 +14,8 @@ struct rouse_task {
     rouse_waiter *waiter;   /* while it is parked */
     rouse_scope *home;      /* the one that it is a child of */
     rouse_scope *outermost; /* the first that it opened itself, if any is open */
+    /* If not NULL, its next park cancels this: see rouse_call_without_waiting. */
+    rouse_scope *gives_up_at_a_wait;
     /* The last one that it closed with a failure, until it hands that failure on: see verdict.h. */
     rouse_scope *failed_scope;
     const char *note; /* for dumps, or NULL; whoever sets it keeps it alive until the task ends */

@@ -12,7 +12,7 @@ int rouse_call_begin_slowly(const char *call) {
 }
 
 int rouse_call_end_slowly(rouse_scheduler *scheduler, int status) {
-    if (rouse_pace_may_go_on(scheduler)) return status;
+    if (scheduler->current->gives_up_at_a_wait || rouse_pace_may_go_on(scheduler)) return status;
     scheduler->credit = 0;
     rouse_task_step_aside(scheduler);
     return status;
@@ -21,6 +21,8 @@ int rouse_call_end_slowly(rouse_scheduler *scheduler, int status) {
 int rouse_park(rouse_waiter *waiter) {
     rouse_task *task = waiter->task;
     assert(task == rouse_current_task() && !task->waiter);
+    if (task->gives_up_at_a_wait)
+        rouse_scope_cancel_here(task->gives_up_at_a_wait, ROUSE_CAUSE_CANCEL);
     if (task->scope->cause) rouse_interrupt(waiter, ROUSE_ECANCELED);
     if (!waiter->woken) {
         rouse_scheduler *scheduler = rouse_here;
@@ -32,4 +34,20 @@ int rouse_park(rouse_waiter *waiter) {
     }
     if (waiter->status == ROUSE_ECANCELED) rouse_scope_mark_cut_short(task->scope);
     return waiter->status;
+}
+
+int rouse_call_without_waiting(const char *call, rouse_task_fn wait, void *arg) {
+    rouse_scope *shield;
+    int status = rouse_scope_begin(call, &shield, SCOPE_SHIELD, ROUSE_NEVER_NS - 1, NULL);
+    if (status) return status;
+    rouse_task *task = shield->owner;
+    rouse_scope *outer = task->gives_up_at_a_wait;
+    task->gives_up_at_a_wait = shield;
+    int calls = task->scheduler->calls_since_switch;
+    status = wait(arg);
+    int verdict = rouse_scope_close(shield, 0); /* it can only repeat the cancel */
+    (void)verdict;
+    task->scheduler->calls_since_switch = calls; /* or a loop of these could overflow it */
+    task->gives_up_at_a_wait = outer;
+    return status == ROUSE_ECANCELED ? ROUSE_EAGAIN : status;
 }

@@ -41,4 +41,9 @@ static inline int rouse_call_end(int status) {
    interruption that withdrew the wait. ROUSE_ECANCELED marks the work as cut short. */
 int rouse_park(rouse_waiter *waiter);
 
+/* Calls `wait(arg)`, which must be safe to cancel, and cancels it as soon as it would park. It then
+   gives ROUSE_EAGAIN. No cancel from outside reaches `wait`, so this works in a cancelled scope.
+   Nor does the task step aside for others meanwhile. */
+int rouse_call_without_waiting(const char *call, rouse_task_fn wait, void *arg);
+
 #endif

@@ -220,16 +220,21 @@ static int park_beside_wait_arms(selection *self) {
     return rouse_race_close(scope, status);
 }
 
+/* Once the wait arms have been run: the one that returned, unless a ready arm comes before it. */
+static int choose_first_ready(selection *self) {
+    int status = attempt_arms_before(self, self->returned);
+    if (status != ROUSE_EAGAIN || self->returned == ROUSE_NO_ARM) return status;
+    self->chosen = self->returned;
+    return rouse_fail(self->returned_status, "%s", self->returned_detail);
+}
+
 static int wait_in_rounds(selection *self) {
     int status = ROUSE_EAGAIN;
     while (status == ROUSE_EAGAIN) {
         status = self->has_wait_arm ? park_beside_wait_arms(self) : park_in_queues(self);
         if (status != ROUSE_EAGAIN) break;
-        status = attempt_arms_before(self, self->returned);
-        if (status == ROUSE_EAGAIN && self->returned != ROUSE_NO_ARM) {
-            self->chosen = self->returned;
-            return rouse_fail(self->returned_status, "%s", self->returned_detail);
-        }
+        status = choose_first_ready(self);
+        if (self->chosen != ROUSE_NO_ARM) break;
     }
     return status;
 }
@@ -283,11 +288,34 @@ int rouse_select(const rouse_arm *arms, size_t count, size_t *chosen) {
     return rouse_call_end(conclude(&self, status, chosen, __func__));
 }
 
+/* The library's own wait arms can be asked without waiting. A user's function cannot, since it may
+   block or compute. This finds the first ready arm of those in the random order. */
+static void try_wait_arms(selection *self, const char *call) {
+    for (size_t index = 0; index < self->count; index++) {
+        const rouse_arm *arm = &self->arms[index];
+        if (arm->kind != ARM_WAIT || rank_of(self, index) > rank_of(self, self->returned)) continue;
+        int status = rouse_call_without_waiting(call, arm->wait, arm->object);
+        if (status == ROUSE_EAGAIN) continue;
+        self->returned = index;
+        self->returned_status = status;
+        rouse_copy_text(self->returned_detail, sizeof self->returned_detail, rouse_error_detail());
+    }
+}
+
 int rouse_try_select(const rouse_arm *arms, size_t count, size_t *chosen) {
     selection self;
     if (prepare(&self, arms, count, chosen, __func__)) return ROUSE_EINVAL;
-    if (self.has_wait_arm)
-        return rouse_fail(ROUSE_EINVAL, "%s: stream and wait arms need rouse_select", __func__);
+    for (size_t i = 0; self.has_wait_arm && i < count; i++)
+        if (arms[i].kind == ARM_WAIT && !arms[i].item)
+            return rouse_fail(
+                ROUSE_EINVAL,
+                "%s: arm %zu: a wait arm needs rouse_select, and a stream arm a stream", __func__,
+                i);
     if (!rouse_current_task()) return rouse_fail_outside(__func__);
-    return conclude(&self, shuffle_and_attempt(&self), chosen, __func__);
+    int status = shuffle_and_attempt(&self);
+    if (status == ROUSE_EAGAIN && self.has_wait_arm) {
+        try_wait_arms(&self, __func__);
+        status = choose_first_ready(&self);
+    }
+    return conclude(&self, status, chosen, __func__);
 }

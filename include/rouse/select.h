@@ -60,7 +60,11 @@ ROUSE_API ROUSE_MUST_USE int rouse_select(const rouse_arm *arms, size_t count, s
 
 /** rouse_select that gives ROUSE_EAGAIN instead of waiting, and works in a cancelled scope.
  *
- * It needs a task, and refuses stream and wait arms with ROUSE_EINVAL. */
+ * A stream arm is ready if data, an end or a reset has arrived. So on an idle connection from a
+ * pool, ROUSE_EAGAIN means that it is still alive as far as this side knows. A driver's `read` is
+ * called, and is cancelled at its first wait.
+ *
+ * It needs a task, and refuses the arms of rouse_arm_wait with ROUSE_EINVAL. */
 ROUSE_API ROUSE_MUST_USE int rouse_try_select(const rouse_arm *arms, size_t count, size_t *chosen);
 
 ROUSE_END_DECLS

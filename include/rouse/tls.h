@@ -2,7 +2,7 @@
  * TLS 1.2 and 1.3 as a stream over any other stream.
  *
  * The calls and rules of stream.h apply unchanged, with these additions:
- * - An end without the peer's close_notify gives ROUSE_ETRUNCATED, never ROUSE_EOF.
+ * - An end without the peer's close_notify gives ROUSE_ETRUNCATED: see ROUSE_TLS_TRUST_ABRUPT_END.
  *   So does a TLS 1.2 server's end after its client's shutdown: see ROUSE_TLS_TRUST_HALF_CLOSE.
  * - rouse_shutdown can wait, so a cancelled scope refuses it. rouse_close never waits, and so sends
  *   close_notify only if there is room for it.
@@ -45,7 +45,8 @@ typedef struct {
     /** Application protocols, the preferred one first, between commas: "h2,http/1.1". A server
      * refuses a client that offers some but none of these. */
     const char *alpn;
-    /** ROUSE_TLS_INSECURE and ROUSE_TLS_TRUST_HALF_CLOSE, or 0. */
+    /** Any of ROUSE_TLS_INSECURE, ROUSE_TLS_TRUST_HALF_CLOSE and ROUSE_TLS_TRUST_ABRUPT_END, or 0.
+     */
     size_t flags;
 } rouse_tls_options;
 
@@ -57,7 +58,12 @@ enum {
      * which looks just like a whole reply. So a client's read gives ROUSE_ETRUNCATED for that end,
      * after the bytes that did come. With this flag, which is for servers that are known to go on
      * after a half-close, it gives ROUSE_EOF. */
-    ROUSE_TLS_TRUST_HALF_CLOSE = 2
+    ROUSE_TLS_TRUST_HALF_CLOSE = 2,
+    /** A connection that ends in good order but without close_notify gives ROUSE_EOF. Many servers
+     * end so. Anyone on the path can fake such an end, so this is only for protocols that show by
+     * themselves where a message ends, as HTTP does with Content-Length. An end inside a record or
+     * a handshake still gives ROUSE_ETRUNCATED, and a reset ROUSE_ECONNRESET. */
+    ROUSE_TLS_TRUST_ABRUPT_END = 4
 };
 
 /** rouse_tls_context_create for callers that cannot use an inline function. `options_size` is

@@ -40,6 +40,13 @@ static bool withdraw_operation(rouse_waiter *waiter) {
     return !operation->finished && scheduler->backend->type->cancel(scheduler->backend, operation);
 }
 
+/* A back end learns of new input only between tasks, which is too late for a call that will not
+   wait. So that call asks the system itself. */
+static bool has_come_unnoticed(io_operation *operation) {
+    return rouse_here->current->gives_up_at_a_wait && operation->kind == IO_RECEIVE &&
+           rouse_socket_attempt(operation);
+}
+
 int rouse_endpoint_perform(rouse_endpoint *endpoint, io_operation *operation, const char *call) {
     int error = endpoint->scheduler ? 0 : attach(endpoint);
     if (error) return error;
@@ -48,7 +55,8 @@ int rouse_endpoint_perform(rouse_endpoint *endpoint, io_operation *operation, co
     operation->socket = &endpoint->socket;
     operation->owner = &wait.waiter;
     operation->finished = false;
-    if (backend->type->submit(backend, operation)) return operation->error;
+    if (has_come_unnoticed(operation) || backend->type->submit(backend, operation))
+        return operation->error;
 
     rouse_waiter_init(&wait.waiter, call, withdraw_operation);
     wait.waiter.external = true;

@@ -170,7 +170,8 @@ static int set_up(rouse_tls_context *context, const rouse_tls_options *options) 
 static const char *find_fault(rouse_tls_role role, const rouse_tls_options *options) {
     if (role != ROUSE_TLS_CLIENT && role != ROUSE_TLS_SERVER)
         return "the role must be ROUSE_TLS_CLIENT or ROUSE_TLS_SERVER";
-    if (options->flags & ~(size_t)(ROUSE_TLS_INSECURE | ROUSE_TLS_TRUST_HALF_CLOSE))
+    if (options->flags &
+        ~(size_t)(ROUSE_TLS_INSECURE | ROUSE_TLS_TRUST_HALF_CLOSE | ROUSE_TLS_TRUST_ABRUPT_END))
         return "flags has an unknown bit";
     if (options->flags & ROUSE_TLS_INSECURE && (role == ROUSE_TLS_SERVER || options->ca_file))
         return "ROUSE_TLS_INSECURE is for a client that has no ca_file";
@@ -194,6 +195,7 @@ int rouse_tls_context_create_sized(rouse_tls_context **context, rouse_tls_role r
     if (!made) return rouse_fail(ROUSE_ENOMEM, CALL "out of memory");
     atomic_init(&made->references, 1);
     made->role = role;
+    made->trusts_abrupt_end = (known.flags & ROUSE_TLS_TRUST_ABRUPT_END) != 0;
     made->trusts_half_close = (known.flags & ROUSE_TLS_TRUST_HALF_CLOSE) != 0;
     rouse_tls_prepare_thread();
     status = set_up(made, &known);

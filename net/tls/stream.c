@@ -1,6 +1,7 @@
 /* The TLS kind of stream. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/base/detail.h"
 #include "core/scope/scope.h"
@@ -105,6 +106,15 @@ static int judge_end(const tls_session *session) {
                       session->peer);
 }
 
+/* Whether an end without close_notify counts as an orderly one. "RH" is OpenSSL's word for waiting
+   for the header of a record. The transport may itself be TLS, and have been cut short. */
+static bool may_end_here(const tls_session *session) {
+    return session->context->trusts_abrupt_end &&
+           rouse_stream_transport(&session->stream)->read_end == ROUSE_EOF &&
+           !SSL_in_init(session->ssl) && !SSL_has_pending(session->ssl) &&
+           strcmp(SSL_rstate_string(session->ssl), "RH") == 0;
+}
+
 static int tls_read(rouse_stream *stream, void *buffer, size_t capacity, size_t *count) {
     static const char call[] = "rouse_read";
     tls_session *session = session_of(stream);
@@ -115,7 +125,9 @@ static int tls_read(rouse_stream *stream, void *buffer, size_t capacity, size_t 
             return 0;
         }
         if (status == ROUSE_EOF) return judge_end(session);
-        if (status == ROUSE_EAGAIN && (status = rouse_tls_receive(session, call))) return status;
+        if (status == ROUSE_EAGAIN && (status = rouse_tls_receive(session, call)))
+            return status == ROUSE_ETRUNCATED && may_end_here(session) ? judge_end(session)
+                                                                       : status;
     }
     return report_failure(session, call);
 }
@@ -241,6 +253,10 @@ static void tls_close(rouse_stream *stream, bool reset) {
     }
 }
 
+static size_t tls_undelivered(rouse_stream *stream) {
+    return rouse_tls_buffers_backlog(&session_of(stream)->buffers);
+}
+
 static void tls_destroy(rouse_stream *stream) {
     tls_session *session = session_of(stream);
     SSL_free(session->ssl);
@@ -257,6 +273,7 @@ const rouse_stream_kind rouse_tls_kind = {
     .try_write = tls_try_write,
     .shutdown = tls_shutdown,
     .shutdown_can_wait = true,
+    .undelivered = tls_undelivered,
     .close = tls_close,
     .destroy = tls_destroy,
 };

@@ -47,3 +47,27 @@ TASK_CASE(the_tls_forms_of_fetch_work_inside_a_run) {
 PLAIN_CASE(the_tls_forms_of_fetch_work_outside_a_run) {
     fetch_each_way();
 }
+
+static void reject(plain_peer *peer) {
+    char start[100];
+    size_t size;
+    EXPECT(SSL_read_ex(peer->ssl, start, sizeof start, &size));
+    /* Nagle's algorithm would hold the answer behind the tickets, and the reset then drop it. */
+    test_block_thread(ROUSE_MS(100));
+    plain_peer_send(peer, "413");
+}
+
+TASK_CASE(the_answer_to_a_rejected_request_comes_through_tls) {
+    enum { REQUEST_BYTES = 16 * 1024 * 1024 };
+    char data[16], *request = calloc(1, REQUEST_BYTES);
+    for (int version = TLS1_2_VERSION; version <= TLS1_3_VERSION; version++) {
+        size_t count;
+        plain_peer peer = {.script = reject, .version = version};
+        plain_peer_start(&peer);
+        EXPECT_OK(rouse_fetch_reply_tls(test_peer_address(peer.thread), peer.tls.client, request,
+                                        REQUEST_BYTES, data, sizeof data, &count, TEST_LONG));
+        EXPECT_BYTES(data, count, "413");
+        plain_peer_join(&peer);
+    }
+    free(request);
+}

@@ -76,3 +76,77 @@ STREAM_CASE(a_readable_stream_and_a_busy_channel_do_not_starve_each_other) {
     rouse_channel_destroy(bottomless);
     rouse_channel_destroy(fed);
 }
+
+static int try_readable(rouse_stream *stream) {
+    rouse_arm arm = rouse_arm_readable(stream);
+    size_t chosen;
+    int status = rouse_try_select(&arm, 1, &chosen);
+    EXPECT_EQ(chosen == ROUSE_NO_ARM, status == ROUSE_EAGAIN);
+    return status;
+}
+
+/* The thread never returns to its loop meanwhile, so the back end hears of nothing. */
+static void expect_ready_soon(rouse_stream *stream) {
+    int status;
+    for (int naps = 0; (status = try_readable(stream)) == ROUSE_EAGAIN && naps < 5000; naps++)
+        test_block_thread(ROUSE_MS(1));
+    EXPECT_OK(status);
+}
+
+STREAM_CASE(try_select_tells_whether_an_idle_stream_is_alive) {
+    EXPECT_OK(test_write_text(pair->server, "used once"));
+    EXPECT_READ(pair->client, "used once");
+    test_sleeper bystander = {0};
+    rouse_scope *scope = test_scope();
+    REQUIRE_OK(rouse_spawn(scope, test_sleeper_task, &bystander));
+    for (int round = 0; round < 100; round++)
+        EXPECT_STATUS(try_readable(pair->client), ROUSE_EAGAIN);
+    EXPECT(!bystander.started);
+    EXPECT_OK(rouse_scope_close(scope, 0));
+
+    EXPECT_OK(test_write_text(pair->server, "more"));
+    expect_ready_soon(pair->client);
+    EXPECT_READ(pair->client, "more");
+    EXPECT_STATUS(try_readable(pair->client), ROUSE_EAGAIN);
+    EXPECT_OK(rouse_shutdown(pair->server));
+    expect_ready_soon(pair->client);
+    EXPECT_STATUS(test_read_status(pair->client), ROUSE_EOF);
+    rouse_abort(pair->client);
+    EXPECT_STATUS(try_readable(pair->client), ROUSE_ECLOSED);
+}
+
+STREAM_CASE(try_select_finds_a_reset_in_a_scope_whose_deadline_has_passed) {
+    rouse_scope *scope = test_scope_within(0);
+    EXPECT_STATUS(try_readable(pair->client), ROUSE_EAGAIN);
+    rouse_abort(pair->server);
+    expect_ready_soon(pair->client);
+    EXPECT_OK(rouse_scope_close(scope, 0)); /* no work was cut short */
+    EXPECT_CUT_OFF(pair, test_read_status(pair->client));
+}
+
+TASK_CASE(try_select_is_fair_between_streams_and_events) {
+    test_pair pair = test_tcp_pair(), idle = test_tcp_pair();
+    rouse_event *event;
+    REQUIRE_OK(rouse_event_create(&event));
+    rouse_event_set(event);
+    EXPECT_OK(test_write_text(pair.client, "x"));
+    EXPECT_OK(test_write_text(pair.server, "x"));
+    expect_ready_soon(pair.client);
+    expect_ready_soon(pair.server);
+    rouse_arm arms[] = {rouse_arm_readable(pair.client), rouse_arm_readable(pair.server),
+                        rouse_arm_event(event), rouse_arm_readable(idle.client)};
+    int wins[3] = {0};
+    for (int round = 0; round < 1200; round++) {
+        size_t chosen;
+        REQUIRE_OK(rouse_try_select(arms, COUNT_OF(arms), &chosen));
+        REQUIRE(chosen < 3);
+        wins[chosen]++;
+    }
+    for (int i = 0; i < 3; i++)
+        EXPECT_GE(wins[i], 280);
+    EXPECT_STATUS(rouse_try_select((rouse_arm[]){rouse_arm_readable(NULL)}, 1, &(size_t){0}),
+                  ROUSE_EINVAL);
+    rouse_event_destroy(event);
+    test_pair_close(&pair);
+    test_pair_close(&idle);
+}
