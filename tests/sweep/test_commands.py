@@ -1,0 +1,147 @@
+"""The command line, the reports and the saved scripts."""
+
+import os
+import pty
+import shlex
+import signal
+import socket
+import subprocess
+import threading
+import xml.etree.ElementTree as xml
+
+from support import COMMAND, Case, Report, client, run, server, sweep
+
+SHORT = ["--fault=fin", "--at=2:4", *client("short")]
+SUMMARY = "a FIN after byte 4 of reply 2 is taken for success"
+
+
+class Commands(Case):
+    def assert_refused(self, cause, *arguments):
+        done = run(*arguments)
+        self.assertEqual((done.returncode, done.stdout), (2, ""), arguments)
+        self.assertIn(cause, done.stderr)
+
+    def check_wrong_use_names_its_cause(self, folder):
+        good = client("correct")
+        with server() as upstream, socket.socket() as unused:
+            unused.bind(("127.0.0.1", 0))
+            for cause, *arguments in [
+                ("HOST:PORT", "--upstream=5432", *good),
+                ("HOST:PORT", "--upstream=http://127.0.0.1:80", *good),
+                ("from 1 to 65535", "--upstream=127.0.0.1:0", *good),
+                ("cannot connect to the upstream", "--upstream=%s:%d" % unused.getsockname(), *good),
+                ("no program",),
+                ("holds {port}", "--", "true"),
+                ("cannot start", "--", folder / "absent", "{port}"),
+                ("without connecting", "--", "true", "{port}"),
+                ("status 3; it says: oh", "--", "sh", "-c", "echo oh >&2; exit 3 # {port}"),
+                ("never connects", "--startup=500ms", "--patience=500ms", "--", "sh", "-c",
+                 "sleep 100 # {port}"),
+                ("does not come to an end", "--startup=2s", "--", "bash", "-c",
+                 "exec 3<>/dev/tcp/{host}/{port}; while echo get a >&3; do read -t .1; "
+                 "sleep .1; done"),
+                ("--fault needs", "--fault=frob", *good),
+                ("needs a timeout", "--fault=stall", "--", "true", "{port}"),
+                ("--at needs", "--at=1", *good),
+                ("never came", "--fault=fin", "--at=9:0", *good),
+                ("leaves no file", "--result", folder / "absent", *good),
+                ("--result holds {dir}", "--result={dir}", *good),
+                ("cannot write", "--save", folder / "no" / "folder", *good),
+                ("--repeat does not apply", "--repeat=2", *good),
+            ]:
+                self.assert_refused(cause, "sweep", "--upstream", upstream, *arguments)
+        self.assert_refused("--upstream HOST:PORT", "sweep", *good)
+        self.assert_refused("--points does not apply", "client", "--points=3", *good)
+
+    def check_stalls_are_skipped_without_a_timeout(self, _):
+        program = [word if word != "{timeout_s}" else "30" for word in client("correct")]
+        with server() as upstream:
+            report = sweep(upstream.replace("127.0.0.1", "localhost"), "--points=1", "--jobs=2",
+                           *program)
+        self.assertEqual(report.passes, {"fin", "reset", "healthy-afterwards"})
+        self.assertIn("the timeout is not known", report.cases["stall"]["reason"])
+
+    def check_the_text_report_and_its_replay(self, _):
+        with server() as upstream:
+            done = run("sweep", "--upstream", upstream, "--fault=fin", "--points=8", "--jobs=4",
+                       *client("short"))
+            (replay,) = [line for line in done.stdout.splitlines() if "  replay  " in line]
+            again = run(*shlex.split(replay)[2:])
+        self.assertEqual((done.returncode, again.returncode), (1, 1))
+        self.assertRegex(again.stdout, r"a FIN after byte \d of reply 2 is taken for success")
+
+    def check_junit(self, _):
+        with server() as upstream:
+            done = run("sweep", "--upstream", upstream, "--format=junit", *SHORT)
+        (failure,) = xml.fromstring(done.stdout).iter("failure")
+        self.assertEqual(failure.get("message"), f"truncation-hidden: {SUMMARY}")
+
+    def check_tap_and_progress(self, _):
+        terminal, line = pty.openpty()
+        with server() as upstream:
+            done = subprocess.run([*COMMAND, "sweep", "--upstream", upstream, "--format=tap", *SHORT],
+                                  stdout=subprocess.PIPE, stderr=line, text=True, timeout=500)
+        os.close(line)
+        self.assertIn(b"learning: ", os.read(terminal, 4096))
+        os.close(terminal)
+        self.assertRegex(done.stdout, rf"(?s)1\.\.2\n.*not ok 1 - fin.*{SUMMARY}.*\nok 2 - healthy")
+
+    def check_an_interruption_leaves_nothing_behind(self, folder):
+        connected, left = threading.Event(), threading.Event()
+
+        def silent(connection):
+            connected.set()
+            while connection.recv(100):
+                pass
+            left.set()
+
+        with server(silent) as upstream, subprocess.Popen(
+                [*COMMAND, "sweep", "--upstream", upstream, *client("no-timeout", "{dir}")],
+                env={**os.environ, "TMPDIR": str(folder)}, stderr=subprocess.DEVNULL) as process:
+            self.assertTrue(connected.wait(60))
+            process.send_signal(signal.SIGTERM)
+            self.assertEqual(process.wait(60), 128 + signal.SIGTERM)
+            self.assertTrue(left.wait(60))
+        self.assertEqual(list(folder.iterdir()), [])
+
+    def assert_saved(self, folder, faulty, mended, *options):
+        """With no server, the script fails the faulty client and passes the mended one."""
+        with server() as upstream:
+            report = sweep(upstream, "--save", folder / "saved", *options, *client(faulty))
+        (script,) = (folder / "saved").iterdir()
+        (name,) = report.failures
+        self.assertEqual(script.name, f"{name}.peer")
+        self.assertEqual([path.stat().st_mode & 0o077 for path in (script, script.parent)], [0, 0])
+        replay = ["client", "--patience=3s", "--script", script]
+        (case,) = Report(*replay, *client(faulty)).cases.values()
+        self.assertEqual(case["verdict"], "fail", script.read_text())
+        (mended_case,) = Report(*replay, *client(mended)).cases.values()
+        self.assertEqual(mended_case["verdict"], "pass", (mended_case, script.read_text()))
+        return case["diagnosis"]
+
+    def check_a_saved_fin(self, folder):
+        self.assertEqual(self.assert_saved(folder, "short", "correct", "--fault=fin", "--at=2:4"),
+                         "truncation-hidden")
+
+    def check_a_saved_stall(self, folder):
+        self.assertEqual(
+            self.assert_saved(folder, "no-timeout", "correct", "--fault=stall", "--at=2:0"),
+            "deadline-missed")
+
+    def check_a_saved_late_reply(self, folder):
+        self.assert_saved(folder, "reuses", "correct", "--fault=late-reply", "--at=1:0")
+
+    def check_a_saved_blocked_write(self, folder):
+        self.assertEqual(self.assert_saved(folder, "upload-blocks", "upload", "--timeout=2s",
+                                           "--fault=stop-reading", "--at=1:0"), "write-blocked")
+
+    def check_a_saved_retry(self, folder):
+        self.assert_saved(folder, "retry-repeats", "retry-drops", "--fault=reset", "--at=2:1:4")
+
+    def check_a_binary_protocol_is_not_saved(self, folder):
+        with server(lambda connection: connection.sendall(bytes(range(32)))) as upstream:
+            report = sweep(upstream, "--save", folder, "--fault=fin", "--at=1:9", "--", "bash", "-c",
+                           "cat </dev/tcp/{host}/{port}")
+        self.assertIn("not plain text", report.notes)
+        self.assertNotIn("the cut", report.text)
+        self.assertEqual(list(folder.iterdir()), [])

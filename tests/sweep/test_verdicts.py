@@ -1,0 +1,67 @@
+"""Each kind of fault in a client is found and named, and its correct twin passes."""
+
+from support import Case, client, server, sweep
+
+EVERYTHING = {"fin", "reset", "stall", "late-reply", "stop-reading", "healthy-afterwards"}
+
+
+def swept(behaviour, *options):
+    with server() as upstream:
+        return sweep(upstream, "--jobs=6", *options, *client(behaviour))
+
+
+class Verdicts(Case):
+    def check_a_correct_client_passes(self, _):
+        self.assertEqual(swept("correct", "--points=3").passes, EVERYTHING)
+
+    def check_a_retry_is_fine(self, _):
+        self.assertEqual(swept("retries", "--points=3").passes, EVERYTHING)
+
+    def check_a_short_value_is_found_with_its_exact_bytes(self, _):
+        report = swept("short", "--fault=fin", "--points=8")
+        self.assert_failures(report, "fin.truncation-hidden")
+        self.assertEqual(report.spans("fin.truncation-hidden"), [(2, 2, 7)])
+        case = report.cases["fin.truncation-hidden"]
+        self.assertEqual(case["summary"],
+                         "a FIN anywhere in bytes 2 to 7 of reply 2 is taken for success")
+        self.assertRegex("\n".join(case["evidence"]), r'the cut: "6\\nb?a?n?a?n?" \| "b?a?n?a?n?a"')
+
+    def check_a_retry_that_repeats_its_output(self, _):
+        report = swept("retry-repeats", "--fault=reset", "--at=2:1:4")
+        self.assert_failures(report, "reset.truncation-hidden")
+        self.assertIn("on connection 2", report.cases["reset.truncation-hidden"]["summary"])
+
+    def check_a_read_with_no_timeout(self, _):
+        report = swept("no-timeout", "--points=2")
+        self.assert_failures(report, "stall.deadline-missed")
+
+    def check_a_timeout_that_is_far_too_late(self, _):
+        report = swept("slow-timeout", "--fault=stall", "--at=1:0", "--patience=20s")
+        self.assert_failures(report, "stall.deadline-missed.slow")
+
+    def check_a_late_reply_that_is_taken_for_the_next(self, _):
+        report = swept("reuses", "--fault=late-reply", "--at=1:0", "--timeout=2s")
+        self.assert_failures(report, "late-reply.truncation-hidden.stale")
+        self.assertIn("b = apple", report.cases["late-reply.truncation-hidden.stale"]["stdout"])
+
+    def check_that_failing_in_the_end_does_not_excuse_it(self, _):
+        report = swept("reuses-and-fails", "--fault=late-reply", "--at=1:0", "--timeout=2s")
+        self.assert_failures(report, "late-reply.truncation-hidden.stale")
+
+    def check_a_new_connection_after_a_timeout_is_fine(self, _):
+        self.assertIn("late-reply", swept("reconnects", "--fault=late-reply", "--points=2").passes)
+
+    def check_a_blocked_write(self, _):
+        report = swept("upload-blocks", "--fault=stop-reading", "--at=1:0", "--timeout=2s")
+        self.assert_failures(report, "stop-reading.write-blocked")
+
+    def check_a_write_with_a_timeout(self, _):
+        report = swept("upload", "--fault=stop-reading", "--points=8", "--jobs=2", "--timeout=3s")
+        self.assert_failures(report)
+        self.assertEqual(report.cases["stop-reading"]["points"], 2)
+
+    def check_a_spin(self, _):
+        self.assert_failures(swept("spins", "--fault=fin", "--at=1:1"), "fin.spinning")
+
+    def check_a_crash(self, _):
+        self.assert_failures(swept("crashes", "--fault=reset", "--at=1:1"), "reset.crashed")
