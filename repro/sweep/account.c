@@ -70,6 +70,8 @@ static void write_evidence(const struct sweep *sweep, const struct run *run,
                     relay->connections - relay->connections_before);
     if (evidence.hung && relay->waits_for_server)
         text_add(lines, "a connection with no fault still waits for the server\n");
+    if (evidence.hung && evidence.released_socket)
+        text_add(lines, "if it only waits long before a retry, raise --patience\n");
     /* The line that a scripted peer sends as a probe is here the rest of the reply. */
     if (evidence.probe == PROBE_LINE) {
         text_format(lines, "when the relay went on at last, the program %s\n",

@@ -98,7 +98,7 @@ static void work(void *context) {
         try_unlocked(sweep, attempt, campaign->is_alone);
         campaign->hangs[attempt->strike.fault] +=
             is_hang(attempt) || attempt->harm == HARM_SLOW_TO_LEAVE;
-        if (attempt->progress == ATTEMPT_PENDING_ALONE || attempt->progress == ATTEMPT_SKIPPED)
+        if (attempt->progress == ATTEMPT_PENDING_ALONE)
             campaign->misses++;
         else if (campaign->misses < MISS_LIMIT)
             campaign->misses = 0;

@@ -110,6 +110,15 @@ static struct run slowed_run(const struct sweep *sweep, int64_t hold_ms) {
     return run;
 }
 
+/* As much for each reply as fits into `total_ms`. A long one meets it once for each megabyte. */
+static int64_t latency_within(const struct recording *recording, int64_t total_ms) {
+    enum { MOST_MS = 110 }; /* enough to show in a time with tenths of a second */
+    int64_t delays = 1;
+    for (size_t index = 0; index < recording->count; index++)
+        delays += 1 + (recording->turns[index].reply_size >> 20);
+    return smaller(total_ms / delays, MOST_MS);
+}
+
 /* A program that prints how long it took prints another number after a retry. One slow run shows
    where such numbers are, and makes sure that the clock turns. It counts only if the program sat
    through the delay, or what it prints after a timeout would pass for healthy. */
@@ -117,9 +126,10 @@ static bool learn_slowly(struct sweep *sweep) {
     int64_t until_ms = now_ms() + CLOCK_TURN_MS;
     bool sets_timeout = program_takes_timeout(sweep->settings);
     bool may_wait = sets_timeout || !sweep->timeout_ms;
-    struct run run =
-        slowed_run(sweep, may_wait ? CLOCK_TURN_MS : smaller(CLOCK_TURN_MS, sweep->timeout_ms / 2));
-    if (sets_timeout) run.extra_timeout_ms = 2000;
+    int64_t hold_ms = may_wait ? CLOCK_TURN_MS : smaller(CLOCK_TURN_MS, sweep->timeout_ms / 3);
+    struct run run = slowed_run(sweep, hold_ms);
+    run.latency_ms = latency_within(&sweep->recording, hold_ms);
+    if (sets_timeout) run.extra_timeout_ms = 3000;
     if (run_program(sweep, &run) && is_well(&run) && run.relay.moved_since &&
         run.relay.released_ms <= run.evidence.exit.at_ms &&
         run.relay.connections <= sweep->healthy_connections &&
@@ -245,14 +255,32 @@ static struct details *describe_suffering(struct sweep *sweep, struct run *run) 
     return details;
 }
 
+/* A server that now answers wrongly has done so to the runs with faults too, and the program is not
+   to blame for printing that. */
+static void excuse_alike(struct sweep *sweep, const struct capture *output) {
+    uv_mutex_lock(&sweep->mutex);
+    for (size_t index = 0; index < sweep->attempt_count; index++) {
+        struct attempt *attempt = &sweep->attempts[index];
+        if (attempt->harm != HARM_WRONG_RESULT || attempt->details->output.size != output->size ||
+            memcmp(text_string(&attempt->details->output.head), text_string(&output->head),
+                   output->head.size) != 0)
+            continue;
+        attempt->progress = ATTEMPT_SKIPPED;
+        attempt->reason = "by then the program gave that result with no fault too";
+    }
+    uv_mutex_unlock(&sweep->mutex);
+}
+
 bool sweep_check_health(struct sweep *sweep) {
     enum { RECOVERY_MS = 300 }; /* for the server to notice that the last connections are gone */
     for (int tries = 1; !sweep->suffering; tries++) {
         struct run run = {.is_healthy = true};
         bool is_done =
             !run_program(sweep, &run) || (is_well(&run) && learn_from_control(sweep, &run.outcome));
-        if (!is_done && (tries == LAST_TRIES || (run.evidence.hung && tries > 1)))
+        if (!is_done && (tries == LAST_TRIES || (run.evidence.hung && tries > 1))) {
+            if (is_well(&run)) excuse_alike(sweep, &run.output);
             sweep->suffering = describe_suffering(sweep, &run);
+        }
         run_free(&run);
         if (is_done) return sweep_goes_on(sweep);
         uv_sleep(RECOVERY_MS);

@@ -40,7 +40,8 @@ struct proxy_setup {
     const struct upstream *upstream;
     int port; /* 0: a free one */
     struct strike strike;
-    int64_t wait_ms; /* a send after this much silence shows that a timeout has fired */
+    int64_t wait_ms;    /* a send after this much silence shows that a timeout has fired */
+    int64_t latency_ms; /* of every reply */
     struct recording *recording;
 };
 

@@ -186,8 +186,12 @@ static void take_outcome(struct live *live, const struct placeholders *values) {
 static void run_through_proxy(struct live *live, const char *folder) {
     struct sweep *sweep = live->sweep;
     struct run *run = live->run;
-    const struct proxy_setup setup = {&sweep->upstream, (int)sweep->settings->port, run->strike,
-                                      sweep->timeout_ms / 2, &run->recording};
+    const struct proxy_setup setup = {.upstream = &sweep->upstream,
+                                      .port = (int)sweep->settings->port,
+                                      .strike = run->strike,
+                                      .wait_ms = sweep->timeout_ms / 2,
+                                      .latency_ms = run->latency_ms,
+                                      .recording = &run->recording};
     int status = proxy_start(&live->proxy, &setup);
     if (status) {
         (void)sweep_abandon(sweep, "cannot listen on " WIRE_HOST ":%d: %s", setup.port,

@@ -8,6 +8,7 @@
 struct run {
     /* What is asked for. The rest is zeroed at the start. */
     struct strike strike;
+    int64_t latency_ms;
     int64_t extra_timeout_ms;
     bool is_healthy; /* a hold is only a slow network, and the program gets all the time it needs */
 

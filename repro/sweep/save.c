@@ -170,9 +170,13 @@ static void write_steps(struct writer *writer) {
     for (int64_t connection = retries ? struck : struck + 1;
          connection <= smaller(attempt->connections, sweep->healthy_connections); connection++)
         write_whole(writer, connection);
-    if (!retries) {
-        text_format(&writer->script, "\nwant %s\nwant output any\n",
-                    fault_is_silent(attempt->strike.fault) ? "timeout" : "failure");
+    if (!retries && fault_is_silent(attempt->strike.fault)) {
+        text_format(&writer->script, "\nwant timeout %" PRId64 "ms\nwant output any\n",
+                    sweep->timeout_ms);
+    } else if (!retries) {
+        text_add(&writer->script, "\nwant failure\nwant output any\n");
+    } else if (fault_is_silent(attempt->strike.fault)) {
+        writer->obstacle = "a script cannot ask for both a timeout and a retry that succeeds";
     } else if (sweep->settings->results.count || output->size > (int64_t)output->head.size ||
                !baseline_has_fixed_output(&sweep->baseline)) {
         writer->obstacle = "a script can check a retry only by a short stdout that never varies";
@@ -199,8 +203,7 @@ static void write_heading(struct writer *writer, const char *path) {
     text_format(&writer->script, ", %s.\n# ", writer->attempt->details->finding.summary);
     text_add(&command, "rouse-repro client --script ");
     system_quote(&command, path);
-    if (fault_is_silent(strike->fault) && !program_takes_timeout(settings))
-        text_add(&command, " --strict"); /* which lets --timeout declare the program's own */
+
     write_program(settings, ".", &command);
     text_add_escaped(&writer->script, ESCAPE_TERMINAL, command.data);
     text_add(&writer->script, "\n\n");

@@ -110,6 +110,7 @@ void striker_admit(struct striker *striker, struct relayed *relayed) {
     note_reaction(facts);
     link_open(&relayed->link, &relayed->client, striker->setup.upstream,
               (struct gate){admit, passed, relayed});
+    relayed->link.flows[REPLIES].queue.shape.latency_ms = striker->setup.latency_ms;
 }
 
 /* Windows drops unread bytes at a reset, and libuv on Linux can take a reset that comes with them

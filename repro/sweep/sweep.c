@@ -91,9 +91,10 @@ static bool prepare(struct sweep *sweep) {
     sweep->timeout_ms = settings->timeout_ms;
     if (!sweep->timeout_ms && program_takes_timeout(settings))
         sweep->timeout_ms = DEFAULT_TIMEOUT_MS;
-    if (!choose_faults(sweep) || !check_results(sweep)) return false;
+    if (!choose_faults(sweep)) return false;
     int status = settings->save ? prepare_save_folder(settings->save) : 0;
-    return !status || complain("cannot write to %s: %s", settings->save, uv_strerror(status));
+    if (status) return complain("cannot write to %s: %s", settings->save, uv_strerror(status));
+    return check_results(sweep);
 }
 
 static void enter_stage(struct sweep *sweep, const char *stage) {

@@ -66,8 +66,10 @@ static struct finding wrong_result(const struct sweep *sweep, const struct run *
     struct finding finding =
         found(DIAGNOSIS_TRUNCATION_HIDDEN, "the program exited 0 with another result");
     if (run->relay.connections > sweep->healthy_connections)
-        return with_fix(finding, "The program tried again. A retry must drop what the first try "
-                                 "wrote, or go on from there, and report itself on stderr alone.");
+        return with_fix(
+            finding,
+            "The program tried again. A retry must not repeat what the first try wrote, nor a "
+            "change that the server has already made, and must report itself on stderr alone.");
     if (run->strike.fault != FAULT_FIN) return finding;
     return with_fix(finding, "An end of stream inside a reply is an error. Check that the reply "
                              "has reached the length or the end mark that the protocol gives it.");
@@ -109,7 +111,9 @@ static void judge_promptness(const struct sweep *sweep, struct attempt *attempt,
     int64_t left_ms = relay->reacted_ms ? relay->reacted_ms : run->evidence.exit.at_ms;
     int64_t took_ms = left_ms - relay->struck_ms;
     int64_t allowed_ms = larger(sweep->timeout_ms * 7 / 2, sweep->timeout_ms + LEAST_DELAY_MS);
-    if (run->strike.fault != FAULT_STALL || relay->progress_ms > relay->struck_ms ||
+    /* A program with several connections may have had no need of this one. */
+    bool was_busy = relay->connections_before > 1 && relay->progress_ms > relay->struck_ms;
+    if (run->strike.fault != FAULT_STALL || was_busy ||
         took_ms <= allowed_ms + sweep->healthy_quiet_ms)
         return;
     fail(attempt, run, HARM_SLOW_TO_LEAVE,

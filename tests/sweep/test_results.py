@@ -90,6 +90,17 @@ class Results(Case):
         self.assertIn("the server has suffered", report.cases["healthy-afterwards"]["summary"])
         self.assertIn("ended early", report.text)
 
+    def check_the_program_is_not_blamed_for_a_server_that_now_lies(self, _):
+        visits = itertools.count()
+
+        def goes_wrong(connection):
+            connection.recv(100)
+            connection.sendall(b"5\nright" if next(visits) < 8 else b"5\nwrong")
+
+        with server(goes_wrong) as upstream:
+            report = sweep(upstream, "--fault=fin", "--points=2", "--jobs=1", *client("retries"))
+        self.assert_failures(report, "healthy-afterwards")
+
     def check_a_greeting_is_a_turn(self, _):
         def greets(connection):
             connection.sendall(b"2\nhi")
