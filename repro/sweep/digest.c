@@ -28,7 +28,7 @@ static void split(struct digester *digester, unsigned char byte) {
         word->hash = (uint32_t)mix(word->hash, byte);
         word->is_word = true;
         word->has_digit |= is_digit;
-        if (word->size < UINT8_MAX) word->size++;
+        word->size++;
         if (is_letter && word->letters < UINT8_MAX) word->letters++;
         return;
     }

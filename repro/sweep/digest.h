@@ -13,8 +13,8 @@ enum { DIGEST_FIELD_LIMIT = 8192, DIGEST_TAIL_SIZE = 2048 };
    the signs inside a time, a date or a path, so "12:59:59.9" is one, and changes as one. */
 struct field {
     uint32_t hash;
-    uint8_t size; /* this count and the next stop at 255 */
-    uint8_t letters;
+    uint32_t size;
+    uint8_t letters; /* the count stops at 255 */
     bool has_digit;
     bool is_word;
 };

@@ -8,12 +8,7 @@ struct samples {
 };
 
 /* What the healthy runs have at one place. */
-enum column {
-    COLUMN_FIXED,
-    COLUMN_ANY_WORD,
-    COLUMN_ANY_KEY, /* a random name or a hash: any word of the same length */
-    COLUMN_OUT_OF_STEP
-};
+enum column { COLUMN_FIXED, COLUMN_ANY_WORD, COLUMN_OUT_OF_STEP };
 
 bool digests_are_equal(const struct digest *one, const struct digest *other) {
     return one->size == other->size && one->head_hash == other->head_hash &&
@@ -32,23 +27,34 @@ static bool fields_are_equal(const struct field *one, const struct field *other)
 }
 
 static enum column column_at(struct samples healthy, size_t index, bool from_end) {
-    enum { KEY_SIZE = 16, KEY_LETTERS = 4 }; /* a time with a fraction has fewer letters */
     const struct field *first = field_at(healthy.items[0], index, from_end);
-    bool is_fixed = true;
-    bool has_one_size = true;
-    bool has_letters = false;
+    enum column column = COLUMN_FIXED;
     for (size_t sample = 0; sample < healthy.count; sample++) {
         const struct field *field = field_at(healthy.items[sample], index, from_end);
         if (!first || !field) return COLUMN_OUT_OF_STEP;
-        has_letters |= field->letters >= KEY_LETTERS;
         if (fields_are_equal(field, first)) continue;
         if (!field->is_word || !first->is_word) return COLUMN_OUT_OF_STEP;
-        is_fixed = false;
-        has_one_size &= field->size == first->size;
+        column = COLUMN_ANY_WORD;
     }
-    if (is_fixed) return COLUMN_FIXED;
-    bool is_key = has_one_size && has_letters && first->size >= KEY_SIZE;
-    return is_key ? COLUMN_ANY_KEY : COLUMN_ANY_WORD;
+    return column;
+}
+
+/* A word that varies can still be seen to be cut short. A random key always has one length, but a
+   time may lose a zero or two at the end of its fraction. */
+static int64_t least_word_size(struct samples healthy, size_t index) {
+    enum { LONG_SIZE = 16, KEY_LETTERS = 4, NUMBER_SIZE = 6, LOST_ZEROS = 2 };
+    int64_t least = INT64_MAX;
+    int64_t most = 0;
+    bool has_letters = false;
+    for (size_t sample = 0; sample < healthy.count; sample++) {
+        const struct field *field = &healthy.items[sample]->fields[index];
+        least = smaller(least, field->size);
+        most = larger(most, field->size);
+        has_letters |= field->letters >= KEY_LETTERS;
+    }
+    if (least != most) return least >= LONG_SIZE ? least / 2 : 0;
+    if (least >= LONG_SIZE && has_letters) return least;
+    return least >= NUMBER_SIZE ? least - LOST_ZEROS : 0;
 }
 
 /* Whether the healthy outputs are one form with some words filled in. */
@@ -77,8 +83,7 @@ static enum likeness compare_with_form(const struct digest *digest, struct sampl
         if (fields_are_equal(field, model)) continue;
         if (!field->is_word || !model->is_word) return LIKENESS_OTHER;
         may_drift |= field->has_digit && model->has_digit;
-        differs |=
-            column == COLUMN_FIXED || (column == COLUMN_ANY_KEY && field->size != model->size);
+        differs |= column == COLUMN_FIXED || field->size < least_word_size(healthy, index);
     }
     if (!differs) return LIKENESS_SAME;
     return may_drift ? LIKENESS_NEAR : LIKENESS_OTHER;

@@ -76,6 +76,11 @@ PLAIN_CASE(a_random_key_must_be_whole) {
     EXPECT_EQ(passes("00112233", "0123456789abcdef", "fedcba9876543210"), false);
 }
 
+PLAIN_CASE(a_time_may_lose_a_zero_but_not_half_its_digits) {
+    EXPECT_EQ(passes("1700000002.5", "1700000000.125", "1700000001.375"), true);
+    EXPECT_EQ(passes("1700000", "1700000000.125", "1700000001.375"), false);
+}
+
 PLAIN_CASE(lines_may_come_in_any_order) {
     EXPECT_EQ(passes("c\nb\na\n", "a\nb\nc\n", "b\na\nc\n"), true);
     EXPECT_EQ(passes("a\na\nc\n", "a\nb\nc\n", "b\na\nc\n"), false);
