@@ -27,8 +27,8 @@ static void add_attempt(struct sweep *sweep, enum fault fault, struct point poin
     uv_mutex_lock(&sweep->mutex);
     sweep->attempts = make_room(sweep->attempts, sweep->attempt_count, sizeof *sweep->attempts);
     /* By then the program has given up on one request, and not yet on the next. */
-    sweep->attempts[sweep->attempt_count++] =
-        (struct attempt){.strike = {fault, point, sweep->timeout_ms * 3 / 2}};
+    sweep->attempts[sweep->attempt_count++] = (struct attempt){
+        .strike = {.fault = fault, .point = point, .hold_ms = sweep->timeout_ms * 3 / 2}};
     uv_mutex_unlock(&sweep->mutex);
 }
 

@@ -105,7 +105,9 @@ static struct run slowed_run(const struct sweep *sweep, int64_t hold_ms) {
     for (size_t index = sweep->recording.count; index-- > 0;) {
         const struct turn *turn = &sweep->recording.turns[index];
         if (turn->reply_size)
-            run.strike = (struct strike){FAULT_LATE, {turn->connection, turn->number, 0}, hold_ms};
+            run.strike = (struct strike){.fault = FAULT_LATE,
+                                         .point = {turn->connection, turn->number, 0},
+                                         .hold_ms = hold_ms};
     }
     return run;
 }

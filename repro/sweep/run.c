@@ -100,26 +100,36 @@ static void identify_socket(struct live *live) {
     connection_identify(&live->connection, &live->child.tree);
 }
 
+/* That bytes have left the relay proves nothing, unless they are more than sockets can hold. */
+static bool went_on(struct live *live) {
+    enum { BUFFERS_LIMIT = 16 << 20, USUAL_QUEUE_LIMIT = 1 << 20 };
+    const struct evidence *evidence = &live->run->evidence;
+    const struct peer_facts *before = &evidence->peer;
+    struct proxy_facts relay = proxy_facts(live->proxy);
+    if (live->child.exit.at_ms || relay.connections > live->run->relay.connections) return true;
+    int64_t received = relay.peer.received - before->received;
+    if (evidence->probe == PROBE_LINE)
+        return received > 0 || relay.peer.other_ending != before->other_ending ||
+               relay.peer.sent > before->sent + BUFFERS_LIMIT;
+    int64_t unsent = evidence->program_socket.unsent;
+    return evidence->probe == PROBE_DRAIN &&
+           received > 2 * QUEUE_CHUNK_SIZE + before->left_unread +
+                          (unsent < 0 ? USUAL_QUEUE_LIMIT : unsent);
+}
+
 static void probe(struct live *live, enum probe kind) {
     struct evidence *evidence = &live->run->evidence;
     evidence->probe = kind;
-    evidence->reaction = REACTION_UNSEEN;
+    evidence->reaction = REACTION_WENT_ON;
     (kind == PROBE_RESET ? proxy_reset : proxy_release)(live->proxy);
-    for (int64_t until_ms = now_ms() + PROBE_LIMIT_MS; now_ms() < until_ms && tick(live);) {
-        struct proxy_facts relay = proxy_facts(live->proxy);
-        bool went_on = live->child.exit.at_ms || relay.connections > live->run->relay.connections;
-        if (kind == PROBE_LINE) went_on |= relay.peer.received > evidence->peer.received;
-        if (kind == PROBE_DRAIN)
-            went_on |= relay.peer.received > evidence->peer.received + evidence->peer.left_unread;
-        if (!went_on) continue;
-        evidence->reaction = REACTION_WENT_ON;
-        return;
-    }
-    if (kind == PROBE_RESET)
-        evidence->reaction = connection_is_released(&live->connection, &live->child.tree)
-                                 ? REACTION_WENT_ON
-                                 : REACTION_NONE;
-    else if (connection_program_socket(&live->connection).unread > 0)
+    for (int64_t until_ms = now_ms() + PROBE_LIMIT_MS + live->sweep->healthy_ms;
+         now_ms() < until_ms && tick(live);)
+        if (went_on(live)) return;
+    if (kind != PROBE_RESET)
+        evidence->reaction = connection_program_socket(&live->connection).unread > 0
+                                 ? REACTION_NONE
+                                 : REACTION_UNSEEN;
+    else if (!connection_is_released(&live->connection, &live->child.tree))
         evidence->reaction = REACTION_NONE;
 }
 

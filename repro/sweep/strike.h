@@ -19,6 +19,8 @@ struct strike {
     enum fault fault;
     struct point point;
     int64_t hold_ms; /* for FAULT_LATE */
+    bool
+        is_apart; /* a FIN waits until the bytes before it have been read, as a reset always does */
 };
 
 /* As --fault and the reports have it. */

@@ -142,7 +142,9 @@ static void end_stream(struct striker *striker, enum ending ending) {
 static void strike(struct striker *striker) {
     struct proxy_facts *facts = &striker->facts;
     enum fault fault = striker->setup.strike.fault;
-    if (fault == FAULT_RESET && !has_settled(striker)) return;
+    bool settles = fault == FAULT_RESET || striker->setup.strike.is_apart;
+    if (settles && !has_settled(striker)) return;
+    facts->peer.ended_alone = settles && now_ms() - striker->reached_ms < SETTLE_LIMIT_MS;
     facts->struck_ms = facts->peer.progress_ms = facts->progress_ms = now_ms();
     facts->connections_before = facts->connections;
     facts->peer.endless = fault_is_silent(fault);

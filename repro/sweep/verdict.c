@@ -123,9 +123,26 @@ static void judge_promptness(const struct sweep *sweep, struct attempt *attempt,
                took_ms, sweep->timeout_ms));
 }
 
-static void judge_hang(struct attempt *attempt, struct run *run) {
+/* The kernel cannot show whether a FIN that came with data was read, but it can for one that comes
+   by itself. If that one ends the wait, it is only the FIN behind data that the program misses. */
+static struct finding settle_fin(struct sweep *sweep, const struct run *run,
+                                 struct finding finding) {
+    struct run again = {.strike = run->strike, .evidence.want = WANT_FAILURE};
+    again.strike.is_apart = true;
+    if (run_program(sweep, &again) && again.relay.peer.ended_alone && !again.is_endless)
+        finding = again.evidence.hung ? diagnose_hang(&again.evidence)
+                                      : found(DIAGNOSIS_EOF_MISSED,
+                                              "the program misses a FIN that comes with data, "
+                                              "though it sees one that comes by itself");
+    run_free(&again);
+    return finding;
+}
+
+static void judge_hang(struct sweep *sweep, struct attempt *attempt, struct run *run) {
     if (!run->is_endless) {
-        fail(attempt, run, HARM_HANG, diagnose_hang(&run->evidence));
+        struct finding finding = diagnose_hang(&run->evidence);
+        fail(attempt, run, HARM_HANG,
+             finding.doubt == DOUBT_FIN ? settle_fin(sweep, run, finding) : finding);
         return;
     }
     fail(attempt, run, HARM_ENDLESS,
@@ -154,7 +171,7 @@ static void judge(struct sweep *sweep, struct attempt *attempt, struct run *run,
     else if (evidence->hung && run->relay.waits_for_server && !is_alone)
         attempt->progress = ATTEMPT_PENDING_ALONE;
     else if (evidence->hung)
-        judge_hang(attempt, run);
+        judge_hang(sweep, attempt, run);
     else if (system_crash_name(evidence->exit.status, evidence->exit.signal_number))
         fail(attempt, run, HARM_CRASH, diagnose(evidence));
     else if (run_succeeded(run))

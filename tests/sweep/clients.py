@@ -25,6 +25,8 @@ def read_byte(connection):
         if BEHAVIOUR == "crashes":
             os.kill(os.getpid(), 9)
         raise
+    if not byte and BEHAVIOUR == "sleeps":
+        time.sleep(1000)
     while not byte and BEHAVIOUR == "spins":
         connection.recv(1)
     return byte

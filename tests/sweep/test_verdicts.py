@@ -63,5 +63,9 @@ class Verdicts(Case):
     def check_a_spin(self, _):
         self.assert_failures(swept("spins", "--fault=fin", "--at=1:1"), "fin.spinning")
 
+    def check_a_program_that_reads_the_fin_and_then_blocks(self, _):
+        report = swept("sleeps", "--fault=fin", "--at=1:4", "--patience=1s")
+        self.assert_failures(report, "fin.stuck-after-wake")
+
     def check_a_crash(self, _):
         self.assert_failures(swept("crashes", "--fault=reset", "--at=1:1"), "reset.crashed")
