@@ -1,6 +1,7 @@
 #include "cases/peers.h"
 #include "common/files.h"
 #include "common/start.h"
+#include "inspect/inspect.h"
 #include "report/report.h"
 #include "run/runner.h"
 #include "run/serve.h"
@@ -77,6 +78,18 @@ static int run_and_report(const struct plan *plan) {
     return status;
 }
 
+static int inspect_and_report(const struct settings *settings) {
+    const char *path =
+        settings->output && strcmp(settings->output, "-") != 0 ? settings->output : NULL;
+    struct text report = {0};
+    struct text text = {0};
+    int status = inspect(settings, &report, &text);
+    if (status != STATUS_WRONG_USE && !deliver(&report, path)) status = STATUS_WRONG_USE;
+    if (path) (void)deliver(&text, NULL);
+    text_free(&text);
+    return status;
+}
+
 static bool list_peers(const struct settings *settings) {
     struct text listing = {0};
     struct text name = {0};
@@ -94,6 +107,8 @@ static int run_command(const struct settings *settings) {
     int status = STATUS_WRONG_USE;
     if (settings->command == COMMAND_LIST) {
         if (list_peers(settings)) status = STATUS_AS_EXPECTED;
+    } else if (settings->command == COMMAND_INSPECT) {
+        status = inspect_and_report(settings);
     } else if (settings->command == COMMAND_SERVE) {
         const struct script *script = plan_user_script(&plan, settings->scripts.items[0]);
         if (script) status = serve(&plan, script);

@@ -3,7 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char *const commands[] = {"matrix", "client", "server", "serve", "sweep", "list"};
+static const char *const commands[] = {"matrix", "client", "server", "serve",
+                                       "sweep",  "list",   "inspect"};
 
 const char *const protocol_names[] = {"tcp", "tls", "http", "https"};
 
@@ -15,6 +16,7 @@ void print_usage(void) {
         "       rouse-repro serve [--port N] [--connections N] [--seed N] SCRIPT\n"
         "       rouse-repro sweep --upstream HOST:PORT [OPTION...] -- PROGRAM [ARGUMENT...]\n"
         "       rouse-repro list [GLOB...]\n"
+        "       rouse-repro inspect [--watch TIME] [--full] [--format json] PID\n"
         "Finds out why a TCP read hangs, on real loopback sockets.\n"
         "\n"
         "  matrix  test rouse's back ends and bare libuv, and catch the known-bad controls\n"
@@ -25,6 +27,8 @@ void print_usage(void) {
         "  sweep   test any client against its real server, by breaking their talk at many\n"
         "          points; it repeats the client's requests, so use a test server\n"
         "  list    show the built-in scripts\n"
+        "  inspect look at a process that hangs now, and name the cause; it changes nothing,\n"
+        "          and exits 1 if a connection is stuck\n"
         "\n"
         "{host}, {port} and {timeout_ms} are replaced inside the arguments, with no shell:\n"
         "  rouse-repro client -- python3 client.py {host} {port} {timeout_ms}\n"
@@ -34,7 +38,7 @@ void print_usage(void) {
         "  --backend NAME   only this column of the matrix (repeatable); for a program, sets\n"
         "                   ROUSE_BACKEND\n"
         "  --env NAME=VALUE set this for the program, with the words in braces replaced\n"
-        "  --full           every combination of the matrix\n"
+        "  --full           every combination of the matrix; for inspect, every connection\n"
         "  --repeat N       run each case N times\n"
         "  --seed N         jitter the pauses and split the sends, reproducibly\n"
         "  --jobs N         cases side by side (default 16)\n"
@@ -42,6 +46,7 @@ void print_usage(void) {
         "                   250ms in the matrix)\n"
         "  --patience TIME  how long without progress makes a hang (default 5s)\n"
         "  --startup TIME   how long the program may take to connect or listen (default 20s)\n"
+        "  --watch TIME     how long inspect watches (default 1s, or 3s if something is stuck)\n"
         "  --format FORMAT  text (default), json, junit or tap\n"
         "  --output FILE    write the report there, and the text report to stdout\n"
         "  --help, --version\n"
@@ -132,6 +137,7 @@ static bool parse_options(struct settings *settings, char ***arguments) {
         {"--timeout", OPTION_DURATION, &settings->timeout_ms, 10, HOUR_MS},
         {"--patience", OPTION_DURATION, &settings->patience_ms, 500, HOUR_MS},
         {"--startup", OPTION_DURATION, &settings->startup_ms, 100, HOUR_MS},
+        {"--watch", OPTION_DURATION, &settings->watch_ms, 500, HOUR_MS},
         {"--format", OPTION_STRING, &format, 0, 0},
         {"--output", OPTION_STRING, &settings->output, 0, 0},
         {"--upstream", OPTION_STRING, &settings->upstream, 0, 0},
@@ -164,8 +170,9 @@ static bool parse_command(struct settings *settings, char ***arguments) {
     settings->help = strcmp(word, "help") == 0;
     int index = settings->help ? 0 : index_of(word, commands, COUNT_OF(commands));
     if (index < 0)
-        return complain("'%s' is not a command: use matrix, client, server, serve, sweep or list",
-                        word);
+        return complain(
+            "'%s' is not a command: use matrix, client, server, serve, sweep, list or inspect",
+            word);
     settings->command = (enum command)index;
     return parse_options(settings, arguments);
 }
@@ -177,6 +184,7 @@ static bool check_options_apply(const struct settings *settings) {
         SERVE = 1 << COMMAND_SERVE,
         SWEEP = 1 << COMMAND_SWEEP,
         LIST = 1 << COMMAND_LIST,
+        INSPECT = 1 << COMMAND_INSPECT,
         CASES = MATRIX | 1 << COMMAND_CLIENT | 1 << COMMAND_SERVER
     };
     const struct {
@@ -191,16 +199,17 @@ static bool check_options_apply(const struct settings *settings) {
                    {"--deadline", settings->deadline_is_total, 1 << COMMAND_CLIENT},
                    {"--protocol", settings->protocol != PROTOCOL_NONE, 1 << COMMAND_CLIENT},
                    {"--fail-on-skip", settings->fail_on_skip, CASES | SWEEP},
-                   {"--full", settings->full, MATRIX},
+                   {"--full", settings->full, MATRIX | INSPECT},
                    {"--repeat", settings->repeat != 1, CASES},
                    {"--seed", settings->seed >= 0, CASES | SERVE | SWEEP},
                    {"--jobs", settings->jobs != DEFAULT_JOBS, CASES | SWEEP},
                    {"--timeout", settings->timeout_ms > 0, CASES | SWEEP},
                    {"--patience", settings->patience_ms != DEFAULT_PATIENCE_MS, CASES | SWEEP},
                    {"--startup", settings->startup_ms != DEFAULT_STARTUP_MS, CASES | SWEEP},
-                   {"--format", settings->format != FORMAT_TEXT, CASES | SWEEP},
-                   {"--output", settings->output != NULL, CASES | SWEEP},
+                   {"--format", settings->format != FORMAT_TEXT, CASES | SWEEP | INSPECT},
+                   {"--output", settings->output != NULL, CASES | SWEEP | INSPECT},
                    {"--ca", settings->ca_path != NULL, SERVE},
+                   {"--watch", settings->watch_ms > 0, INSPECT},
                    {"--quiet", settings->quiet, SERVE},
                    {"--upstream", settings->upstream != NULL, SWEEP | SERVE},
                    {"--result", settings->results.count > 0, SWEEP},
@@ -229,6 +238,10 @@ static bool check_operands(struct settings *settings) {
         if (!parse_options(settings, &rest)) return false;
         return (settings->scripts.count == 1 && !*rest) ||
                complain("'serve' needs one script: a .peer file, or a name from 'list'");
+    case COMMAND_INSPECT:
+        if (!*rest++) return complain("'inspect' needs the id of a process");
+        return parse_options(settings, &rest) && (!*rest || complain("unexpected '%s'", *rest)) &&
+               (settings->format <= FORMAT_JSON || complain("'inspect' writes text or json"));
     case COMMAND_LIST:
         while (*rest && **rest != '-' && settings->filters.count < OPTION_LIST_LIMIT)
             settings->filters.items[settings->filters.count++] = *rest++;

@@ -13,7 +13,8 @@ enum command {
     COMMAND_SERVER,
     COMMAND_SERVE,
     COMMAND_SWEEP,
-    COMMAND_LIST
+    COMMAND_LIST,
+    COMMAND_INSPECT
 };
 enum protocol { PROTOCOL_NONE, PROTOCOL_TLS, PROTOCOL_HTTP, PROTOCOL_HTTPS };
 enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_JUNIT, FORMAT_TAP };
@@ -47,6 +48,7 @@ struct settings {
     int64_t timeout_ms; /* 0: each case has its own */
     int64_t patience_ms;
     int64_t startup_ms;
+    int64_t watch_ms; /* 0: as long as it takes to be sure */
     int64_t port;
     int64_t connections; /* 0: no end */
     const char *ca_path;
