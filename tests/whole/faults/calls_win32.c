@@ -15,7 +15,6 @@
     CALL(PostQueuedCompletionStatus, FAILS, ERROR_NO_SYSTEM_RESOURCES)                             \
     CALL(SetFileCompletionNotificationModes, FAILS, ERROR_NO_SYSTEM_RESOURCES)                     \
     CALL(WSAIoctl, FAILS, WSAENOBUFS)                                                              \
-    CALL(WSAPoll, FAILS, WSAENOBUFS)                                                               \
     CALL(WSARecv, FAILS, WSAENOBUFS)                                                               \
     CALL(WSASend, FAILS, WSAENOBUFS)                                                               \
     CALL(WSASocketW, FAILS, WSAEMFILE)                                                             \
@@ -112,8 +111,6 @@ WRAP(int, -1, sendto,
       int peer_size),
      handle, data, size, flags, peer, peer_size)
 WRAP(int, -1, shutdown, (SOCKET handle, int how), handle, how)
-
-WRAP(int, -1, WSAPoll, (WSAPOLLFD * states, ULONG count, int timeout), states, count, timeout)
 
 static void *fake_CreateFiberEx(SIZE_T commit, SIZE_T reserve, DWORD flags,
                                 LPFIBER_START_ROUTINE run, void *arg) {

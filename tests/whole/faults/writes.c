@@ -23,12 +23,11 @@ static int send_and_check(int status, rouse_stream *from, rouse_stream *to, int 
 }
 
 static int write_parts_and_files(void *arg) {
-    (void)arg;
+    int file = *(int *)arg;
     faults_pause();
     test_socket listener = test_socket_listen(), client = test_socket_connect(listener.port);
     test_socket server = test_socket_accept(&listener);
     test_socket_close(&listener);
-    int file = test_pattern_file(TOTAL_SIZE);
     faults_resume();
     rouse_stream *from = NULL, *to = NULL;
     int status = rouse_tcp_adopt(&from, client.handle);
@@ -38,13 +37,12 @@ static int write_parts_and_files(void *arg) {
     status = send_and_check(status, from, to, file);
     from = to = NULL;
     if (!status) status = rouse_stream_pair(&from, &to, TOTAL_SIZE);
-    status = send_and_check(status, from, to, file);
-    faults_pause();
-    test_file_close(file);
-    faults_resume();
-    return status;
+    return send_and_check(status, from, to, file);
 }
 
 int scenario_of_parts_and_files(void) {
-    return test_run_on(1, write_parts_and_files, NULL);
+    /* Making a file allocates on Windows, so that is left to the first run, which has no fault. */
+    static int file = -1;
+    if (file < 0) file = test_pattern_file(TOTAL_SIZE);
+    return test_run_on(1, write_parts_and_files, &file);
 }
