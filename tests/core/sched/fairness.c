@@ -19,10 +19,6 @@ static int sleep_for_less_than_a_piece(void *self) {
     return rouse_sleep(ROUSE_MS(2));
 }
 
-static int read_a_byte(void *self) {
-    return test_read_status(((slow_worker *)self)->stream);
-}
-
 static int wait_and_count(void *arg) {
     slow_worker *self = arg;
     int status = self->wait(self);
@@ -65,6 +61,10 @@ TASK_CASE(a_timer_waits_for_one_piece_of_a_slow_tasks_work) {
 
 /* Under Wine the bytes take a way through another process, for which there is no bound. */
 #ifndef _WIN32
+static int read_a_byte(void *self) {
+    return test_read_status(((slow_worker *)self)->stream);
+}
+
 TASK_CASE(a_read_waits_for_a_few_pieces_of_a_slow_tasks_work) {
     slow_worker worker = {.wait = read_a_byte, .step = rouse_yield};
     EXPECT_LE(pieces_until_the_wake(worker), 4);
