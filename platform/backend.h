@@ -19,6 +19,7 @@ typedef enum {
     IO_ACCEPT,     /* one connection, skipping errors that concern a single client */
     IO_CONNECT,
     IO_COLLECT,      /* POSIX: calls `collect` each time the descriptor is readable; see watch.h */
+    IO_AWAIT_INPUT,  /* until a receive would not wait; it takes nothing. Not for IP sockets. */
     IO_RECEIVE_FROM, /* one datagram; one that was cut gives a full buffer and ROUSE_ETRUNCATED */
     IO_SEND_TO       /* one datagram, to the connected peer if `address` is NULL */
 } io_kind;
@@ -114,5 +115,18 @@ static inline void rouse_io_finish(io_backend *backend, io_operation *operation)
 }
 
 extern const io_backend_type rouse_io_epoll, rouse_io_iocp, rouse_io_libuv;
+
+/* Whose attach, detach, close, submit and cancel serve this handle. On POSIX every kind is a
+   descriptor like any other. On Windows a pipe has no readiness, so libuv could not poll it, and
+   both back ends share one way to wait for all that is not an IP socket. */
+static inline const io_backend_type *rouse_io_type_for(const io_backend *backend,
+                                                       const os_socket *socket) {
+#ifdef _WIN32
+    extern const io_backend_type rouse_io_handles;
+    if (!rouse_os_is_ip_socket(socket)) return &rouse_io_handles;
+#endif
+    (void)socket;
+    return backend->type;
+}
 
 #endif

@@ -1,4 +1,5 @@
-/* The socket calls that never wait. Those that can are operations: see backend.h. */
+/* The handles that a back end waits on, and the calls on IP sockets that never wait. Those that can
+ * are operations: see backend.h. pipe.h and process.h make the other kinds of handle. */
 #ifndef ROUSE_PLATFORM_SOCKET_H
 #define ROUSE_PLATFORM_SOCKET_H
 
@@ -15,9 +16,19 @@ typedef struct {
     uint8_t bytes[16]; /* in network order; IPv4 uses the first four */
 } os_address;
 
-typedef enum { OS_STREAM, OS_LISTENER, OS_DATAGRAM } os_socket_kind;
+typedef enum {
+    OS_STREAM, /* these three are IP sockets */
+    OS_LISTENER,
+    OS_DATAGRAM,
+    OS_LOCAL_LISTENER, /* of a Unix-domain socket or a named pipe */
+    OS_LOCAL_STREAM,   /* a Unix-domain connection, or any socket that stands in for a pipe */
+    OS_PIPE,
+    OS_TERMINAL,
+    OS_FILE,   /* or a device. It is nearly always ready, and a back end may refuse to watch it. */
+    OS_PROCESS /* it has input once the process has exited */
+} os_socket_kind;
 
-/* Non-blocking, and not inherited by child processes. */
+/* A socket or any other handle. Child processes do not inherit it. */
 typedef struct {
     uintptr_t handle;
     os_socket_kind kind;
@@ -26,7 +37,15 @@ typedef struct {
        first, and from then on shows a reader a clean end of stream. */
     int lost;
     void *attachment; /* the back end's state, while it is attached to one */
+    void *extra;      /* what the platform keeps for some kinds, until the close */
+    /* Its calls block, and that cannot be changed, as when other processes share it. Never so for
+       an IP socket. */
+    bool blocks;
 } os_socket;
+
+static inline bool rouse_os_is_ip_socket(const os_socket *socket) {
+    return socket->kind <= OS_DATAGRAM;
+}
 
 #define OS_HOST_TEXT_SIZE 46
 
@@ -77,7 +96,7 @@ int rouse_os_socket_inspect(os_socket *socket, intptr_t handle, os_socket_kind k
 /* Gives an inspected socket the settings of one that was opened here. */
 int rouse_os_socket_adopt(os_socket *socket);
 
-/* For a socket that is not attached to a back end. */
+/* For a handle of any kind that is not attached to a back end. Only an IP socket can reset. */
 void rouse_os_socket_close(os_socket *socket, bool reset);
 
 #endif

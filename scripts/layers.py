@@ -22,6 +22,8 @@ LAYERS = [
     "net/address",
     "net/stream",
     "net/socket",
+    "net/pipe",
+    "net/process",
     "net/tls",
     "net/fetch",
 ]

@@ -36,7 +36,7 @@ os_fiber *rouse_child_run(os_fiber *fiber) {
 void rouse_child_ended(rouse_scope *scope) {
     ROUSE_ASSERT_OWN_THREAD(scope->scheduler);
     assert(scope->child_count > 0);
-    if (--scope->child_count) return;
+    if (--scope->child_count > scope->attendant_count) return;
     if (scope->joiner) {
         rouse_wake(scope->joiner, 0);
         scope->joiner = NULL;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "core/base/detail.h"
+#include "core/scope/attendant.h"
 #include "core/scope/cancel.h"
 #include "core/scope/cleanup.h"
 #include "core/scope/request.h"
@@ -117,14 +118,18 @@ int rouse_scope_check_usable(const char *call, const rouse_scope *scope) {
 static void join(rouse_scope *scope) {
     for (;;) {
         rouse_scheduler_read_mail(scope->scheduler);
-        if (scope->child_count) {
+        if (scope->child_count > scope->attendant_count) {
             rouse_waiter joiner;
             rouse_waiter_init(&joiner, "rouse_scope_close", NULL);
             scope->joiner = &joiner;
             rouse_park(&joiner);
             scope->joiner = NULL;
+        } else if (scope->attendant_count) {
+            rouse_attendants_dismiss(scope);
         } else if (scope->deferred) {
             rouse_scope_run_deferred(scope);
+        } else if (scope->attendants) {
+            rouse_attendants_release(scope);
         } else {
             return;
         }

@@ -10,6 +10,7 @@
 
 typedef struct rouse_remote_child rouse_remote_child;
 typedef struct rouse_deferred rouse_deferred;
+typedef struct rouse_attendant rouse_attendant;
 
 typedef enum {
     SCOPE_ROOT,        /* around the first task of a run */
@@ -29,8 +30,9 @@ struct rouse_scope {
     rouse_scope *nested; /* the scope that the owner opened inside it */
     rouse_link children;
     rouse_link remote_children;
-    size_t child_count;   /* of both kinds */
-    rouse_waiter *joiner; /* the owner, while its close waits for the children */
+    size_t child_count;     /* of both kinds */
+    size_t attendant_count; /* those of them that will not end until they are dismissed */
+    rouse_waiter *joiner;   /* the owner, while its close waits for the children */
 
     uint64_t closes; /* how many scopes have had this record, which is pooled, and have closed */
     rouse_scope_kind kind;
@@ -52,7 +54,8 @@ struct rouse_scope {
     rouse_request request;
     _Atomic(int64_t) requested_deadline_ns;
     rouse_deferred *deferred;
-    atomic_size_t holds; /* see rouse_scope_hold */
+    atomic_size_t holds;         /* see rouse_scope_hold */
+    rouse_attendant *attendants; /* the latest first */
     rouse_node_fn straggler_hook;
     void *straggler_arg;
     rouse_duration patience;

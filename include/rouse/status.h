@@ -37,7 +37,7 @@ enum {
     ROUSE_ETIMEDOUT = -20019,     /**< The OS gave up on the peer. Never a scope's deadline. */
     ROUSE_EACCES = -20020,        /**< The OS denied permission. */
     ROUSE_EMFILE = -20021,        /**< Out of descriptors or handles. */
-    ROUSE_ENOTFOUND = -20022,     /**< The host name is unknown, or has no address. */
+    ROUSE_ENOTFOUND = -20022,     /**< There is no such host, program or file. */
     ROUSE_ETLS = -20023,          /**< TLS failed, for a reason other than a certificate. */
     ROUSE_ENOTSUP = -20024,       /**< Not in this build, or not on this kind of object. */
     ROUSE_ETOOBIG = -20025,       /**< A size limit was passed. */

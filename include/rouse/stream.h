@@ -86,6 +86,15 @@ ROUSE_API void rouse_abort(rouse_stream *stream);
  * closed by the time the last of them has returned; at once, if there is none. */
 ROUSE_API void rouse_close(rouse_stream *stream);
 
+/** Whether the peer can tell a cut-off stream from a whole one. It can on TCP, in memory and under
+ * TLS. A pipe or a local socket has no reset, so there the peer may see an ordinary end. A stream
+ * of your own driver answers as its transport does, and true if it has none. */
+ROUSE_API bool rouse_stream_can_reset(const rouse_stream *stream);
+
+/** Whether rouse_shutdown can end the output while the input goes on. On a Windows named pipe it
+ * cannot, and gives ROUSE_ENOTSUP; rouse_finish then closes without waiting for the peer. */
+ROUSE_API bool rouse_stream_can_half_close(const rouse_stream *stream);
+
 /** Lets the stream go, so that it belongs to the thread whose task next uses it.
  *
  * It gives ROUSE_EBUSY while a call is in progress on the stream. Pass the stream on through

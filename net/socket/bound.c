@@ -35,9 +35,14 @@ static void destroy_bound(rouse_handle *handle) {
     free(bound_of(handle));
 }
 
-static int take_socket(rouse_bound *bound, const os_socket *socket) {
+void rouse_bound_init(rouse_bound *bound, const os_socket *socket) {
     static const rouse_handle_type type = {interrupt_bound, close_bound, detach_bound,
                                            destroy_bound};
+    rouse_endpoint_init(&bound->endpoint, socket);
+    rouse_handle_init(&bound->handle, &type);
+}
+
+static int take_socket(rouse_bound *bound, const os_socket *socket) {
     int error = rouse_os_socket_local_address(socket, &bound->address);
     if (error) return error;
     if (socket->kind == OS_DATAGRAM) {
@@ -45,8 +50,7 @@ static int take_socket(rouse_bound *bound, const os_socket *socket) {
         if (rouse_os_status(error) == ROUSE_ENOMEM) return error;
         bound->connected = !error;
     }
-    rouse_endpoint_init(&bound->endpoint, socket);
-    rouse_handle_init(&bound->handle, &type);
+    rouse_bound_init(bound, socket);
     return 0;
 }
 
@@ -162,14 +166,19 @@ rouse_endpoint *rouse_bound_find(rouse_bound *bound, os_family family) {
 
 int rouse_bound_fail(const rouse_bound *bound, const char *call, int error) {
     if (!error || error == ROUSE_ECANCELED) return error;
+    if (bound->path) return rouse_fail_os(error, "%s: %s", call, bound->path);
     char address[ROUSE_ADDRESS_TEXT_SIZE];
     return rouse_fail_os(error, "%s: %s", call, rouse_address_describe(&bound->address, address));
 }
 
 int rouse_bound_address(const rouse_bound *bound, const char *call, rouse_address *address) {
     if (!address) return rouse_fail_null(call, "address");
-    *address = bound ? rouse_address_export(&bound->address) : (rouse_address){0};
-    return bound ? 0 : rouse_fail_null(call, "the socket");
+    *address = (rouse_address){0};
+    if (!bound) return rouse_fail_null(call, "the socket");
+    if (bound->path)
+        return rouse_fail(ROUSE_ENOTSUP, "%s: %s has no IP address", call, bound->path);
+    *address = rouse_address_export(&bound->address);
+    return 0;
 }
 
 void rouse_bound_close(rouse_bound *bound) {

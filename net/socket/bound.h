@@ -16,6 +16,7 @@ typedef struct {
     os_address address, peer;
     bool connected;       /* a UDP socket that has a `peer` */
     rouse_inlets *inlets; /* NULL unless it has further sockets: see inlets.h */
+    const char *path;     /* a local listener has this and no address; else it is NULL */
 } rouse_bound;
 
 /* Binds or connects a new socket. It returns a platform error. */
@@ -29,6 +30,9 @@ typedef struct {
     rouse_bound_setup setup;
     const void *arg;
 } rouse_bound_plan;
+
+/* Makes a zeroed block the owner of an open socket. The next two do this themselves. */
+void rouse_bound_init(rouse_bound *bound, const os_socket *socket);
 
 /* Opens one on the addresses of `text` that this machine has, or to the first that it has a route
    to. */

@@ -11,7 +11,7 @@ typedef struct {
 
 static int attach(rouse_endpoint *endpoint) {
     io_backend *backend = rouse_here->backend;
-    int error = backend->type->attach(backend, &endpoint->socket);
+    int error = rouse_io_type_for(backend, &endpoint->socket)->attach(backend, &endpoint->socket);
     if (!error) endpoint->scheduler = rouse_here;
     return error;
 }
@@ -20,7 +20,7 @@ void rouse_endpoint_init(rouse_endpoint *endpoint, const os_socket *socket) {
     *endpoint = (rouse_endpoint){.socket = *socket};
     rouse_list_init(&endpoint->waits);
     /* Now, so that no read allocates. If it fails, the first operation tries again and says so. */
-    if (rouse_here) attach(endpoint);
+    if (rouse_here && socket->kind != OS_FILE) attach(endpoint);
 }
 
 static int park(rouse_endpoint *endpoint, endpoint_wait *wait) {
@@ -37,25 +37,34 @@ static bool withdraw_operation(rouse_waiter *waiter) {
        never find it waiting, and so never ask the back end, and data that has arrived would not be
        seen. */
     scheduler->poll_due = true;
-    return !operation->finished && scheduler->backend->type->cancel(scheduler->backend, operation);
+    io_backend *backend = scheduler->backend;
+    return !operation->finished &&
+           rouse_io_type_for(backend, operation->socket)->cancel(backend, operation);
 }
 
 /* A back end learns of new input only between tasks, which is too late for a call that will not
    wait. So that call asks the system itself. */
 static bool has_come_unnoticed(io_operation *operation) {
-    return rouse_here->current->gives_up_at_a_wait && operation->kind == IO_RECEIVE &&
+    bool wants_input = operation->kind == IO_RECEIVE || operation->kind == IO_AWAIT_INPUT;
+    return rouse_here->current->gives_up_at_a_wait && wants_input &&
            rouse_socket_attempt(operation);
 }
 
 int rouse_endpoint_perform(rouse_endpoint *endpoint, io_operation *operation, const char *call) {
-    int error = endpoint->scheduler ? 0 : attach(endpoint);
-    if (error) return error;
+    operation->socket = &endpoint->socket;
+    if (!endpoint->scheduler) {
+        /* epoll refuses a file, which is always ready. Only a device that is not gets attached. */
+        if (endpoint->socket.kind == OS_FILE && rouse_socket_attempt(operation))
+            return operation->error;
+        int error = attach(endpoint);
+        if (error) return error;
+    }
     io_backend *backend = endpoint->scheduler->backend;
     endpoint_wait wait;
-    operation->socket = &endpoint->socket;
     operation->owner = &wait.waiter;
     operation->finished = false;
-    if (has_come_unnoticed(operation) || backend->type->submit(backend, operation))
+    if (has_come_unnoticed(operation) ||
+        rouse_io_type_for(backend, &endpoint->socket)->submit(backend, operation))
         return operation->error;
 
     rouse_waiter_init(&wait.waiter, call, withdraw_operation);
@@ -111,13 +120,13 @@ static io_backend *leave_scheduler(rouse_endpoint *endpoint) {
 
 void rouse_endpoint_detach(rouse_endpoint *endpoint) {
     io_backend *backend = leave_scheduler(endpoint);
-    if (backend) backend->type->detach(backend, &endpoint->socket);
+    if (backend) rouse_io_type_for(backend, &endpoint->socket)->detach(backend, &endpoint->socket);
 }
 
 void rouse_endpoint_close(rouse_endpoint *endpoint, bool reset) {
     io_backend *backend = leave_scheduler(endpoint);
     if (backend)
-        backend->type->close(backend, &endpoint->socket, reset);
+        rouse_io_type_for(backend, &endpoint->socket)->close(backend, &endpoint->socket, reset);
     else
         rouse_os_socket_close(&endpoint->socket, reset);
 }

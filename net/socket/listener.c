@@ -1,19 +1,15 @@
+#include "net/socket/listener.h"
+
 #include <stdlib.h>
 
 #include "core/base/detail.h"
 #include "core/scope/wait.h"
-#include "net/socket/bound.h"
 #include "net/socket/tcp.h"
 #include "platform/error.h"
 
 /* While descriptors are short, no event says when one is free again. */
 #define FIRST_BACK_OFF ROUSE_MS(1)
 #define LONGEST_BACK_OFF ROUSE_MS(100)
-
-struct rouse_listener {
-    rouse_bound bound;
-    os_keep_alive keep_alive;
-};
 
 /* Keep-alive is set here too, so that a system that refuses it says so before any client comes. */
 static int start_listening(os_socket *socket, const os_address *address, const void *arg) {
@@ -76,8 +72,7 @@ static bool may_pass(int status) {
            status == ROUSE_ECONNREFUSED || status == ROUSE_ECONNRESET;
 }
 
-static int accept_socket(rouse_bound *bound, os_socket *socket, os_address *peer,
-                         const char *call) {
+int rouse_accept_socket(rouse_bound *bound, os_socket *socket, os_address *peer, const char *call) {
     for (rouse_duration back_off = FIRST_BACK_OFF;;) {
         io_operation accept = {.kind = IO_ACCEPT, .accepted = socket, .address = peer};
         int error = rouse_bound_receive(bound, &accept, call);
@@ -96,7 +91,7 @@ static int accept_stream(rouse_listener *listener, rouse_stream **stream, const 
     rouse_tcp_stream *tcp = calloc(1, sizeof *tcp);
     os_socket socket;
     os_address peer;
-    int error = tcp ? accept_socket(&listener->bound, &socket, &peer, call) : ROUSE_ENOMEM;
+    int error = tcp ? rouse_accept_socket(&listener->bound, &socket, &peer, call) : ROUSE_ENOMEM;
     if (error) {
         free(tcp);
         return rouse_bound_fail(&listener->bound, call, error);
@@ -116,7 +111,9 @@ int rouse_accept(rouse_listener *listener, rouse_stream **stream) {
     int status = rouse_handle_enter(&listener->bound.handle, call);
     if (status) return status;
     status = rouse_bound_check(&listener->bound, call);
-    if (!status) status = accept_stream(listener, stream, call);
+    if (!status)
+        status = (listener->accept_local ? listener->accept_local : accept_stream)(listener, stream,
+                                                                                   call);
     rouse_handle_leave(&listener->bound.handle);
     return rouse_call_end(status);
 }

@@ -145,7 +145,8 @@ static int find_address(rouse_stream *stream, rouse_address *address, const char
     if (rouse_stream_has_ended(stream)) return rouse_fail_os(ROUSE_ECLOSED, "%s", call);
     stream = rouse_stream_innermost(stream);
     if (stream->kind->read != tcp_read)
-        return rouse_fail(ROUSE_ENOTSUP, "%s: there is no socket beneath this stream", call);
+        return rouse_fail(ROUSE_ENOTSUP,
+                          "%s: there is no socket with an IP address beneath this stream", call);
     os_address found = tcp_of(stream)->peer;
     int error = local ? rouse_os_socket_local_address(&tcp_of(stream)->endpoint.socket, &found) : 0;
     if (error) return fail(tcp_of(stream), call, error);

@@ -83,7 +83,8 @@ int rouse_wait_readable(rouse_stream *stream) {
     int status = rouse_stream_enter_reader(stream, call);
     if (status) return rouse_call_end(status);
     if (!rouse_lookahead_size(stream->lookahead) && !stream->read_end)
-        status = receive_more(stream, call, 0);
+        status = stream->kind->await_input ? stream->kind->await_input(stream)
+                                           : receive_more(stream, call, 0);
     if (stream->read_end) status = 0; /* the next read reports it */
     return rouse_stream_leave_reader(stream, status);
 }

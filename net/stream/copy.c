@@ -61,7 +61,7 @@ static int run_direction(void *arg) {
     int status = pump(way, &failed);
     if (!status && job->direction_count == 2) {
         failed = way->to;
-        status = rouse_shutdown(way->to);
+        status = way->to->cannot_half_close ? 0 : rouse_shutdown(way->to);
     }
     if (status == ROUSE_ECANCELED && rouse_is_cancelled()) return 0;
     if (failed == way->to && !has_hung_up(status)) failed = NULL;

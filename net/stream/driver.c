@@ -86,6 +86,8 @@ static int create(rouse_stream **stream, const rouse_stream_driver *given, size_
         .close = driven_close,
         .destroy = driven_destroy,
     };
+    self->stream.cannot_reset = transport && transport->cannot_reset;
+    self->stream.cannot_half_close = transport && transport->cannot_half_close && !driver.shutdown;
     if (transport)
         status = rouse_stream_wrap(&self->stream, &self->kind, transport, call);
     else

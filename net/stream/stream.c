@@ -50,7 +50,8 @@ static int call_kind_in_scope(rouse_stream *stream, rouse_stream_side *side,
 static inline int perform(rouse_stream *stream, rouse_stream_side *side, const stream_call *call) {
     int status =
         stream->kind->interrupt ? call_kind(stream, call) : call_kind_in_scope(stream, side, call);
-    if (status == ROUSE_ECONNRESET) stream->was_reset = true;
+    if (status == ROUSE_ECONNRESET && (side == &stream->writer || !stream->cannot_reset))
+        stream->was_reset = true;
     return status;
 }
 
@@ -104,13 +105,14 @@ int rouse_stream_set_up(rouse_stream *stream, const char *call, rouse_task_fn se
 
 int rouse_stream_receive(rouse_stream *stream, const char *call, void *buffer, size_t capacity,
                          size_t *count) {
+    if (!stream->kind->read) return rouse_fail(ROUSE_ENOTSUP, "%s: the stream has no input", call);
     const stream_call read = {READ, call, .into = buffer, .size = capacity, .count = count};
     int status = stream->read_end ? rouse_stream_refuse(call, stream->read_end)
                                   : perform(stream, &stream->reader, &read);
     if (!status) return 0;
     *count = 0;
     if (stream->read_end) return status;
-    if (status == ROUSE_EOF && stream->was_reset)
+    if (status == ROUSE_EOF && stream->was_reset && !stream->cannot_reset)
         status = rouse_stream_refuse(call, ROUSE_ECONNRESET);
     if (ends_reading(status)) stream->read_end = status;
     return status;
@@ -218,6 +220,9 @@ static int shut_down(rouse_stream *stream, const stream_call *call) {
     if (stream->writer.busy) return rouse_stream_refuse(call->name, ROUSE_EBUSY);
     if (stream->cut_off) return rouse_stream_refuse(call->name, ROUSE_EBROKEN);
     if (stream->was_reset) return rouse_stream_refuse(call->name, ROUSE_ECONNRESET);
+    if (stream->cannot_half_close)
+        return rouse_fail(ROUSE_ENOTSUP, "%s: this stream cannot end one direction alone",
+                          call->name);
     stream->writer.busy = true;
     stream->shutdown = SHUTDOWN_BEGUN;
     int status = stream->kind->shutdown_can_wait ? perform(stream, &stream->writer, call)
@@ -246,6 +251,14 @@ int rouse_shutdown(rouse_stream *stream) {
     return can_wait ? rouse_call_end(status) : status;
 }
 
+bool rouse_stream_can_reset(const rouse_stream *stream) {
+    return stream && !stream->cannot_reset;
+}
+
+bool rouse_stream_can_half_close(const rouse_stream *stream) {
+    return stream && !stream->cannot_half_close;
+}
+
 static int begin_finishing(rouse_stream *stream) {
     static const char call[] = "rouse_finish";
     int status = rouse_handle_enter(&stream->handle, call);
@@ -261,7 +274,10 @@ int rouse_finish(rouse_stream *stream) {
     if (!stream) return 0;
     int status = begin_finishing(stream);
     if (!status) status = rouse_shutdown(stream);
-    if (!status) {
+    if (status == ROUSE_ENOTSUP && stream->cannot_half_close) {
+        /* Only the close tells the peer of the end, so waiting for the peer's would never end. */
+        status = 0;
+    } else if (!status && stream->kind->read) {
         char unwanted[4096];
         size_t count;
         do

@@ -14,6 +14,9 @@ typedef int (*rouse_stream_writer)(rouse_stream *stream, const void *data, size_
 /* Failures carry a detail. A count is at least 1 on success. */
 typedef struct {
     int (*read)(rouse_stream *stream, void *buffer, size_t capacity, size_t *count);
+    /* Optional: waits until a read would not, and takes nothing. Without it, rouse_wait_readable
+       reads into the lookahead. */
+    int (*await_input)(rouse_stream *stream);
     /* If it is interrupted, it wrote nothing. Without it, rouse_write_some is not supported. */
     rouse_stream_writer write_some;
     /* Optional, for rouse_write: as write_some, but an interruption may leave any amount written.
@@ -61,6 +64,10 @@ struct rouse_stream {
     const rouse_stream_kind *kind;
     rouse_stream_side reader, writer;
     rouse_lookahead *lookahead;
+
+    /* The kind sets these. Without resets the directions are separate: a write that finds no reader
+       says nothing about what there is to read, nor the reverse. */
+    bool cannot_reset, cannot_half_close;
 
     int read_end;   /* what every further read gives, once it is known */
     bool was_reset; /* in either direction */

@@ -226,7 +226,7 @@ static int tls_shutdown(rouse_stream *stream) {
     if (!status && add_close_notify(session)) status = report_failure(session, call);
     if (!status) status = flush_or_say_why(session, SEND_RESUMABLY, call);
     rouse_tls_pass_backlog_on(session);
-    if (status) return status;
+    if (status || rouse_stream_transport(stream)->cannot_half_close) return status;
     /* A peer that has closed answers close_notify with a reset, which says nothing of our data. */
     status = rouse_shutdown(rouse_stream_transport(stream));
     return status == ROUSE_ECONNRESET ? 0 : status;

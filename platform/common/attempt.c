@@ -92,6 +92,7 @@ static int finish_connect(io_operation *operation) {
 }
 
 static int call(io_operation *operation) {
+    if (!rouse_os_is_ip_socket(operation->socket)) return rouse_native_handle_attempt(operation);
     switch (operation->kind) {
     case IO_RECEIVE: return receive(operation);
     case IO_SEND:
@@ -103,6 +104,7 @@ static int call(io_operation *operation) {
     case IO_COLLECT: return operation->collect(operation);
     case IO_RECEIVE_FROM: return receive_from(operation);
     case IO_SEND_TO: return send_to(operation);
+    case IO_AWAIT_INPUT: break;
     }
     return ROUSE_EINVAL;
 }

@@ -8,10 +8,11 @@ void rouse_ready_init(ready_socket *ready) {
     rouse_list_init(&ready->out.waiting);
 }
 
+/* Only on TCP does a short read show that. A terminal, for one, gives a line at a time. */
 static bool emptied_socket(const ready_socket *ready, const io_operation *operation) {
-    return operation->kind == IO_RECEIVE && !operation->error &&
-           operation->transferred < operation->size && operation->transferred < SOCKET_CHUNK_SIZE &&
-           !ready->short_read_proves_nothing;
+    return operation->kind == IO_RECEIVE && operation->socket->kind == OS_STREAM &&
+           !operation->error && operation->transferred < operation->size &&
+           operation->transferred < SOCKET_CHUNK_SIZE && !ready->short_read_proves_nothing;
 }
 
 static bool attempt(ready_socket *ready, ready_direction *direction, io_operation *operation) {
@@ -22,8 +23,8 @@ static bool attempt(ready_socket *ready, ready_direction *direction, io_operatio
 
 bool rouse_ready_submit(ready_socket *ready, io_operation *operation) {
     io_kind kind = operation->kind;
-    bool inward =
-        kind == IO_RECEIVE || kind == IO_RECEIVE_FROM || kind == IO_ACCEPT || kind == IO_COLLECT;
+    bool inward = kind == IO_RECEIVE || kind == IO_RECEIVE_FROM || kind == IO_ACCEPT ||
+                  kind == IO_COLLECT || kind == IO_AWAIT_INPUT;
     ready_direction *direction = inward ? &ready->in : &ready->out;
     if (kind == IO_CONNECT) {
         if (rouse_socket_start_connect(operation)) return true;

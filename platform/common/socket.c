@@ -132,6 +132,10 @@ int rouse_os_socket_find_loss(os_socket *socket) {
 }
 
 void rouse_os_socket_close(os_socket *socket, bool reset) {
+    if (!rouse_os_is_ip_socket(socket)) {
+        rouse_native_handle_close(socket, reset);
+        return;
+    }
     native_socket handle = rouse_socket_handle(socket);
     if (reset) {
         struct linger abortive = {.l_onoff = 1, .l_linger = 0};

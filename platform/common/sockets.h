@@ -42,6 +42,12 @@ ptrdiff_t rouse_native_send_parts(const io_operation *operation);
 /* Makes the call of an IO_SEND_FILE for at most `size` bytes, and gives its error. */
 int rouse_native_send_file(io_operation *operation, size_t size);
 
+/* Each OS has these two in its handle.c or handles/, for the kinds that are not IP sockets. */
+
+/* Makes the operation's call once. It gives its error, which may be NATIVE_WOULD_BLOCK. */
+int rouse_native_handle_attempt(io_operation *operation);
+void rouse_native_handle_close(os_socket *handle, bool reset);
+
 /* Each OS has these in its socket_options.c. */
 
 /* Makes a socket non-blocking, and keeps it from child processes. */

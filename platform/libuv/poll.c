@@ -1,5 +1,6 @@
 /* Sockets on libuv, by uv_poll and our own send and recv. libuv's streams would raise SIGPIPE,
  * and cannot withdraw a write or a connect without closing the socket. */
+#include <fcntl.h>
 #include <stdlib.h>
 
 #include "platform/common/readiness.h"
@@ -72,12 +73,25 @@ static void on_events(uv_poll_t *poll, int status, int events) {
     rouse_libuv_stop_waiting(polled->backend);
 }
 
+/* libuv makes whatever it polls non-blocking. Other processes share the flags of a standard stream,
+   and a shell's next program would fail with EAGAIN, so those are put back at once. */
+static int init_poll(polled_socket *polled, const os_socket *socket) {
+    native_socket handle = rouse_socket_handle(socket);
+#ifndef _WIN32
+    int flags = socket->blocks ? fcntl(handle, F_GETFL) : -1;
+#endif
+    int error = uv_poll_init_socket(polled->backend->loop, &polled->poll, handle);
+#ifndef _WIN32
+    if (flags >= 0) fcntl(handle, F_SETFL, flags);
+#endif
+    return error;
+}
+
 int rouse_libuv_attach(io_backend *backend, os_socket *socket) {
     polled_socket *polled = calloc(1, sizeof *polled);
     if (!polled) return ROUSE_ENOMEM;
     polled->backend = rouse_libuv_backend(backend);
-    int error =
-        uv_poll_init_socket(polled->backend->loop, &polled->poll, rouse_socket_handle(socket));
+    int error = init_poll(polled, socket);
     if (error) {
         free(polled);
         return rouse_libuv_error(error);

@@ -34,7 +34,11 @@ int rouse_os_status(int error) {
     case ENOMEM:
     case ENOBUFS:
     case ENOSPC: /* epoll's limit on watches */ return ROUSE_ENOMEM;
+    case E2BIG:
+    case ENAMETOOLONG:
     case EMSGSIZE: return ROUSE_ETOOBIG;
+    case ENOENT:
+    case ENOTDIR: return ROUSE_ENOTFOUND;
     case EINVAL: return ROUSE_EINVAL;
     default: return ROUSE_EIO;
     }

@@ -14,6 +14,9 @@ int rouse_os_status(int error) {
     case WSAENETRESET:
     case WSAENOTCONN:
     case WSAESHUTDOWN: /* Wine's EPIPE: the library never sends after its own shutdown */
+    case ERROR_BROKEN_PIPE:
+    case ERROR_NO_DATA: /* a write to a pipe whose reader has gone */
+    case ERROR_PIPE_NOT_CONNECTED:
     case ERROR_NETNAME_DELETED:
     case ERROR_CONNECTION_ABORTED: return ROUSE_ECONNRESET;
     case WSAECONNREFUSED:
@@ -41,7 +44,12 @@ int rouse_os_status(int error) {
     case ERROR_OUTOFMEMORY:
     case ERROR_NO_SYSTEM_RESOURCES:
     case ERROR_COMMITMENT_LIMIT: return ROUSE_ENOMEM;
+    case ERROR_FILENAME_EXCED_RANGE:
     case WSAEMSGSIZE: return ROUSE_ETOOBIG;
+    case ERROR_FILE_NOT_FOUND:
+    case ERROR_PATH_NOT_FOUND:
+    case ERROR_DIRECTORY: return ROUSE_ENOTFOUND;
+    case ERROR_NO_UNICODE_TRANSLATION:
     case WSAEINVAL: return ROUSE_EINVAL;
     default: return ROUSE_EIO;
     }

@@ -75,6 +75,7 @@ static int case_task(void *arg) {
     test_pair pair = {.reset_status = ROUSE_ECONNRESET};
     current_case->stream_kind->pair_body(&pair);
     REQUIRE(pair.client && pair.server);
+    test_pair_lacks_half_close = !rouse_stream_can_half_close(pair.client);
     current_case->entry->pair_body(&pair);
     test_pair_close(&pair);
     return 0;

@@ -69,6 +69,8 @@ bool test_expect(test_place place, const char *source, bool holds) {
 
 bool test_expect_status(test_place place, const char *source, int status, int wanted) {
     if (status == wanted) return true;
+    if (status == ROUSE_ENOTSUP && test_pair_lacks_half_close && strstr(source, "rouse_shutdown"))
+        test_needs_half_close();
     test_fail(place, "%s gave %s (%d), wanted %s (%d); last detail: \"%s\"", source,
               status_name(status), status, status_name(wanted), wanted, rouse_error_detail());
     return false;

@@ -1,6 +1,6 @@
 # The harness as a library, and the functions that make suites from it. See ../README.md.
 set(sources allocations.c case.c child.c clock.c expect.c fixtures.c main.c pattern_file.c
-            peer.c process.c supervisor.c)
+            peer.c pipes.c process.c supervisor.c)
 if(WIN32)
   list(APPEND sources system_win32.c)
 else()

@@ -12,6 +12,7 @@
 #include "fixtures.h"
 #include "measure.h"
 #include "peer.h"
+#include "pipes.h"
 
 typedef enum {
     TEST_TASK,

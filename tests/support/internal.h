@@ -23,6 +23,9 @@ int test_run_case(const test_case *selected);
 /* supervisor.c: runs each case in a process of its own, `jobs` at a time. Gives an exit code. */
 int test_supervise(const test_case *cases, size_t count, size_t jobs);
 
+/* pipes.c: of the present STREAM_CASE. */
+extern bool test_pair_lacks_half_close;
+
 /* child.c: the main function of a CHILD_PROCESS. */
 int test_child_main(const char *name);
 

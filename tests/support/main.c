@@ -68,7 +68,8 @@ static int list_cases(void) {
 
 int main(int argc, char **argv) {
     collect_cases();
-    if (argc == 3 && (strcmp(argv[1], "--case") == 0 || strcmp(argv[1], "--child") == 0)) {
+    if (argc >= 3 && (strcmp(argv[1], "--case") == 0 || strcmp(argv[1], "--child") == 0)) {
+        test_child_arguments = argv + 3;
         test_system_prepare_child();
         return strcmp(argv[1], "--case") == 0 ? run_named_case(argv[2]) : test_child_main(argv[2]);
     }

@@ -84,17 +84,29 @@ static size_t add_launcher(char **arguments, char *words, size_t capacity) {
     return count;
 }
 
+char **test_child_arguments;
+
+static void command_with(test_command *command, const char *option, const char *name) {
+    *command = (test_command){0};
+    size_t program_size = sizeof command->program;
+    REQUIRE(uv_exepath(command->program, &program_size) == 0);
+    command->count =
+        add_launcher((char **)command->arguments, command->launcher, sizeof command->launcher);
+    command->arguments[command->count++] = command->program;
+    command->arguments[command->count++] = option;
+    command->arguments[command->count++] = name;
+}
+
+const char *const *test_child_command(test_command *command, const char *name) {
+    command_with(command, "--child", name);
+    return command->arguments;
+}
+
 static void spawn(test_process *process, uv_loop_t *loop, const char *option, const char *name,
                   uv_file output) {
-    char program[1024];
-    size_t program_size = sizeof program;
-    REQUIRE(uv_exepath(program, &program_size) == 0);
-    char launcher[1024];
-    char *arguments[ARGUMENTS_MAX] = {0};
-    size_t count = add_launcher(arguments, launcher, sizeof launcher);
-    arguments[count++] = program;
-    arguments[count++] = (char *)option;
-    arguments[count] = (char *)name;
+    test_command command;
+    command_with(&command, option, name);
+    char **arguments = (char **)command.arguments;
 
     uv_stdio_container_t stdio[] = {{.flags = UV_IGNORE},
                                     {.flags = UV_INHERIT_FD, .data.fd = output},

@@ -96,10 +96,12 @@ STREAM_CASE(a_half_close_passes_out_of_a_stream_and_the_reply_comes_back) {
 }
 
 STREAM_CASE(a_half_close_passes_into_a_stream_and_the_reply_comes_back) {
+    test_needs_half_close();
     check_half_close(pair, true);
 }
 
 STREAM_CASE(a_reset_passes_out_of_a_stream) {
+    if (!rouse_stream_can_reset(pair->client)) test_skip("this kind of stream has no reset");
     proxy through;
     start_beside_tcp(&through, pair, false);
     EXPECT_OK(test_write_text(through.client, "part"));

@@ -144,7 +144,11 @@ STREAM_CASE(the_lookahead_is_read_before_a_reset) {
     EXPECT_OK(test_write_text(pair->server, "a\nb"));
     EXPECT_STATUS(read_line(pair->client, "-", 3, ""), ROUSE_ETOOBIG);
     rouse_abort(pair->server);
-    EXPECT_CUT_OFF(pair, read_line(pair->client, "-", 64, ""));
+    int status = read_line(pair->client, "-", 64, "");
+    if (rouse_stream_can_reset(pair->client))
+        EXPECT_CUT_OFF(pair, status);
+    else
+        EXPECT_STATUS(status, ROUSE_ETRUNCATED);
     EXPECT_OK(read_line(pair->client, "\n", 64, "a\n"));
     EXPECT_READ(pair->client, "b");
     EXPECT_CUT_OFF(pair, test_read_status(pair->client));
@@ -171,6 +175,7 @@ static int answer_and_finish(void *arg) {
 }
 
 STREAM_CASE(finish_delivers_all_despite_unread_input_and_waits_for_the_peer) {
+    test_needs_half_close();
     EXPECT_OK(test_write_text(pair->server, "unread"));
     EXPECT_OK(test_write_text(pair->client, "request"));
     rouse_scope *scope = test_scope();
@@ -208,7 +213,10 @@ STREAM_CASE(finish_resets_a_cut_off_stream_and_reports_a_reset) {
     EXPECT_STATUS(test_write_text(pair->client, "lost"), ROUSE_ECANCELED);
     EXPECT_OK(rouse_scope_close(scope, 0));
     EXPECT_STATUS(rouse_finish(pair->client), ROUSE_EBROKEN);
-    EXPECT_CUT_OFF(pair, rouse_finish(pair->server));
+    if (rouse_stream_can_reset(pair->server))
+        EXPECT_CUT_OFF(pair, rouse_finish(pair->server));
+    else
+        EXPECT_OK(rouse_finish(pair->server));
     pair->client = pair->server = NULL;
     EXPECT_OK(rouse_finish(NULL));
 }

@@ -29,6 +29,7 @@ static int read_much(void *stream) {
 }
 
 STREAM_CASE(large_writes_arrive_whole_in_both_directions_at_once) {
+    test_needs_half_close();
     rouse_scope *scope = test_scope();
     EXPECT_OK(rouse_spawn(scope, write_much_and_shut_down, pair->client));
     EXPECT_OK(rouse_spawn(scope, write_much_and_shut_down, pair->server));
@@ -188,7 +189,7 @@ STREAM_CASE(after_a_shutdown_another_succeeds_and_a_write_is_closed) {
 STREAM_CASE(broken_outranks_a_reset_and_closed_outranks_broken) {
     interrupt_a_write(pair->client);
     rouse_abort(pair->server);
-    EXPECT(test_drain(pair->client, NULL) != ROUSE_EOF);
+    EXPECT(test_drain(pair->client, NULL) != ROUSE_EOF || !rouse_stream_can_reset(pair->client));
     EXPECT_STATUS(test_write_text(pair->client, "x"), ROUSE_EBROKEN);
     rouse_abort(pair->client);
     EXPECT_STATUS(test_write_text(pair->client, "x"), ROUSE_ECLOSED);

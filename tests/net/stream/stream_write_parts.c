@@ -33,6 +33,7 @@ static size_t size_of_part(size_t index) {
 }
 
 STREAM_CASE(hundreds_of_parts_of_every_size_arrive_in_order) {
+    test_needs_half_close();
     many_parts many = {.stream = pair->client};
     size_t total = 0;
     for (size_t index = 0; index < PART_COUNT; total += many.parts[index++].size) {

@@ -56,6 +56,7 @@ static int receive_pattern(void *arg) {
 }
 
 STREAM_CASE(an_interrupted_write_some_resumes_with_no_byte_lost_or_doubled) {
+    test_needs_half_close();
     sender writer = {.stream = pair->client};
     receiver reader = {.stream = pair->server};
     for (int round = 0; round < 2; round++) {

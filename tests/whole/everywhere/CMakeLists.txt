@@ -2,7 +2,7 @@ add_test(NAME everywhere.table
          COMMAND "${CMAKE_COMMAND}" "-DHEADERS=${PROJECT_SOURCE_DIR}/include/rouse"
                  -P "${CMAKE_CURRENT_SOURCE_DIR}/check_table.cmake")
 
-set(sources trial.c steps.c core.c foreign.c patterns.c streams.c sockets.c poll.c signals.c)
+set(sources trial.c steps.c core.c foreign.c patterns.c streams.c sockets.c pipes.c poll.c signals.c)
 set(libraries)
 if(ROUSE_WITH_OPENSSL)
   list(APPEND sources tls.c ../../support/tls_fixtures.c)

@@ -148,7 +148,9 @@ static void peer_gets_all_or_a_cut(trial *self, bool may_break) {
     await_drain(self);
     if (!resumed) EXPECT_STATUS(self->peer_status, ROUSE_EOF);
     if (resumed && self->status) EXPECT_CUT_OFF(&self->pair, self->peer_status);
-    if (self->peer_status == ROUSE_EOF) EXPECT_EQ(self->received, self->progress);
+    bool end_means_whole = !resumed || self->pair.reset_status != ROUSE_EOF;
+    if (self->peer_status == ROUSE_EOF && end_means_whole)
+        EXPECT_EQ(self->received, self->progress);
 }
 
 static void whole_or_broken(trial *self) {
@@ -196,7 +198,7 @@ static void only_the_whole_has_an_end(trial *self) {
     size_t total;
     int status = test_drain(self->other_pair.server, &total);
     if (!self->status) EXPECT_STATUS(status, ROUSE_EOF);
-    if (status == ROUSE_EOF) EXPECT_EQ(total, 6);
+    if (status == ROUSE_EOF && self->pair.reset_status != ROUSE_EOF) EXPECT_EQ(total, 6);
 }
 
 #define ON_STREAM .abort = trial_abort_stream, .close = trial_close_stream
@@ -223,7 +225,8 @@ static const row rows[] = {
 };
 
 void try_stream_rows(const stream_kind *kind) {
-    try_rows(rows, COUNT_OF(rows), kind);
+    enum { READING_ROWS = 5 }; /* they come first, and the others end with a shutdown */
+    try_rows(rows, kind->lacks_half_close ? READING_ROWS : COUNT_OF(rows), kind);
 }
 
 test_pair narrow_tcp_pair(void) {
@@ -240,7 +243,7 @@ test_pair narrow_tcp_pair(void) {
 }
 
 PLAIN_CASE(tcp_streams) {
-    try_stream_rows(&(stream_kind){narrow_tcp_pair});
+    try_stream_rows(&(stream_kind){.connect = narrow_tcp_pair});
 }
 
 static test_pair memory_pair(void) {
@@ -250,7 +253,7 @@ static test_pair memory_pair(void) {
 }
 
 PLAIN_CASE(streams_in_memory) {
-    try_stream_rows(&(stream_kind){memory_pair});
+    try_stream_rows(&(stream_kind){.connect = memory_pair});
 }
 
 static int pass_read_on(void *transport, void *buffer, size_t capacity, size_t *count) {
@@ -274,5 +277,5 @@ static test_pair driven_pair(void) {
 }
 
 PLAIN_CASE(streams_with_a_driver) {
-    try_stream_rows(&(stream_kind){driven_pair});
+    try_stream_rows(&(stream_kind){.connect = driven_pair});
 }

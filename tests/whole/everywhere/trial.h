@@ -81,6 +81,7 @@ void trial_expect_run_if_succeeded(trial *self);
 /* streams.c: the rows of every kind of stream. */
 typedef struct {
     test_pair (*connect)(void);
+    bool lacks_half_close;
 } stream_kind;
 void try_stream_rows(const stream_kind *kind);
 /* A TCP connection that a writer soon fills. */
