@@ -110,7 +110,14 @@ jobs:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/check-client
         with:
+          options: --strict
           command: |
-            bash
-            -c
-            exec cat </dev/tcp/{host}/{port}
+            python3
+            examples/clients/asyncio_client.py
+            {host}
+            {port}
+            {timeout_ms}
+      - uses: ./.github/actions/check-client
+        with:
+          mode: setup
+      - run: rouse-repro client --strict --protocol https -- curl -sS -m {timeout_s} --cacert {ca} {url}

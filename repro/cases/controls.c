@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { CONTROL_TIMEOUT_MS = 250, CONTROL_PATIENCE_MS = 2000 };
+enum { CONTROL_TIMEOUT_MS = 250, CONTROL_PATIENCE_MS = 2000, PUNCTUAL_PATIENCE_MS = 20000 };
 
 /* Both faulty peers keep their socket in a counted handle, which closes it at the last release. */
 static void release_handle(struct wire *wire) {
@@ -104,7 +104,10 @@ static bool add_pair(struct plan *plan, const struct pair *pair) {
     test_case.backend = BACKEND_CONTROL;
     test_case.subject[1] = SUBJECT_FAULTY;
     test_case.planted = pair->planted;
-    test_case.patience_ms = smaller(plan->settings->patience_ms, CONTROL_PATIENCE_MS);
+    /* A late timeout must be caught as late, and not as a hang. */
+    test_case.patience_ms = pair->traits & TRAIT_PUNCTUAL
+                                ? PUNCTUAL_PATIENCE_MS
+                                : smaller(plan->settings->patience_ms, CONTROL_PATIENCE_MS);
     twin.backend = BACKEND_TWIN;
     twin.subject[1] = SUBJECT_FIXED;
     plan_add(plan, name.data, test_case);

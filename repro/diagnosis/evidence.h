@@ -56,8 +56,9 @@ struct evidence {
     enum load load;
     int64_t cpu_ms; /* within the last window_ms of the hang */
     int64_t window_ms;
-    int64_t late_ms;      /* how long it had waited when it was found far past its timeout, or 0 */
-    int64_t abandoned_ms; /* how long it kept a timed-out connection open beside a new one, or 0 */
+    int64_t complained_ms; /* when it last wrote to stderr, or 0 */
+    int64_t late_ms;       /* how long it had waited when it was found far past its timeout, or 0 */
+    int64_t abandoned_ms;  /* how long it kept a timed-out connection open beside a new one, or 0 */
     int attempts; /* connects beyond those that its script provides for; all, if none is answered */
     bool is_connecting;   /* when last seen */
     bool never_came_back; /* the script has a part for a connection that did not come */

@@ -49,6 +49,12 @@ static struct finding still_waiting(const struct evidence *evidence) {
                                          "the timeout of %" PRId64
                                          " ms passed long ago, yet the program was still reading",
                                          evidence->timeout_ms);
+    if (!drips &&
+        evidence->complained_ms >= evidence->peer.connected_ms + evidence->timeout_ms * 3 / 4)
+        return with_fix(
+            finding,
+            "The program wrote to stderr meanwhile, so its timeout may have fired and left the "
+            "socket open with the read under way. Close the socket when the timeout fires.");
     return drips ? with_fix(finding, total_fix) : finding;
 }
 

@@ -27,7 +27,8 @@ static enum reaction showed_the_line(struct trial *trial) {
     if (exited) child_drain(&trial->child);
     struct peer_facts facts = peer_facts(trial->judged->peer);
     bool copies = trial->test_case->script->wanted_output == OUTPUT_STREAM;
-    bool wrote_more = facts.copy.seen > trial->evidence.peer.copy.seen;
+    bool babbles = facts.copy.differs && trial->connection_count == 1;
+    bool wrote_more = facts.copy.seen > trial->evidence.peer.copy.seen && !babbles;
     /* What it had read before the line may come out only now, as it flushes on its way out. */
     if (wrote_more && (copies ? facts.copy.seen > trial->evidence.peer.sent : !exited))
         return REACTION_WENT_ON;

@@ -69,6 +69,7 @@ static void on_output(void *context, const char *data, size_t size) {
 static void on_errors(void *context, const char *data, size_t size) {
     struct trial *trial = context;
     output_search(&trial->output, true, data, size);
+    if (!trial->evidence.hung) trial->evidence.complained_ms = now_ms();
 }
 
 /* On the peer's thread, which alone touches the searches of the output in a server's trial. */

@@ -80,6 +80,8 @@ static bool is_far_too_late(struct trial *trial) {
     watchdog->due_ms = began_ms + timeout_ms;
     watchdog->sampled_ms = now_ms();
     if (watchdog->idle_ms < larger(timeout_ms * 13 / 10, LATE_MINIMUM_MS)) return false;
+    /* After an early half-close, the peer cannot see that the program has closed its socket. */
+    if (trial->judged && connection_is_released(trial->judged, &trial->child.tree)) return false;
     trial->evidence.late_ms = now_ms() - began_ms;
     return true;
 }

@@ -125,11 +125,11 @@ static int untimed_connect(const struct assignment *assignment, bool fixed) {
                             assignment->timeout_ms);
 }
 
-/* Takes the timeout in the wrong unit. */
+/* Its timeout does fire, but far too late. */
 static int late_timeout(const struct assignment *assignment, bool fixed) {
     struct wire wire;
     return connect_and_copy(&wire, assignment->port, assignment->timeout_ms,
-                            assignment->timeout_ms * (fixed ? 1 : 1000));
+                            assignment->timeout_ms * (fixed ? 1 : 20));
 }
 
 /* Goes on with other work after its timeout, and never closes the socket. */
@@ -138,8 +138,7 @@ static int socket_left_open(const struct assignment *assignment, bool fixed) {
     int status =
         connect_and_copy(&wire, assignment->port, assignment->timeout_ms, assignment->timeout_ms);
     if (fixed) plain_wire_operations.close(&wire);
-    /* The twin must outlast the point at which an open socket is caught, and yet be no hang. */
-    uv_sleep(fixed ? 1000 : 60000);
+    uv_sleep(fixed ? 2000 : 10000); /* the twin only has to outlast the check */
     return status;
 }
 
