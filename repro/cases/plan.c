@@ -176,7 +176,8 @@ static bool suits_command(const struct settings *settings, const char *path,
 static bool add_user_script(struct plan *plan, const struct paths *paths, const char *path) {
     const struct settings *settings = plan->settings;
     const struct script *script = plan_user_script(plan, path);
-    if (!script || !suits_command(settings, path, script)) return false;
+    if (!script) return false;
+    size_t count_before = plan->case_count;
     char *name = duplicate(shortest_name(paths, path));
     if (find_suffix(name)) name[find_suffix(name)] = '\0';
     bool needs_handshake = protocol_has_tls(settings->protocol) && !script->uses_tls;
@@ -187,7 +188,7 @@ static bool add_user_script(struct plan *plan, const struct paths *paths, const 
             plan, name,
             (struct test_case){.script = script, .traits = needs_handshake ? TRAIT_TLS : 0});
     free(name);
-    return true;
+    return plan->case_count == count_before || suits_command(settings, path, script);
 }
 
 static bool add_user_scripts(struct plan *plan) {

@@ -38,3 +38,13 @@ foreach(group IN LISTS groups)
            "${CMAKE_CURRENT_SOURCE_DIR}/commands.py" $<TARGET_FILE:rouse-repro> ${group})
   set_tests_properties(repro.${group} PROPERTIES TIMEOUT 300 ENVIRONMENT "${environment}")
 endforeach()
+
+set(groups Verdicts Connections Http)
+if(ROUSE_WITH_OPENSSL)
+  list(APPEND groups Tls)
+endif()
+foreach(group IN LISTS groups)
+  add_test(NAME repro.${group} COMMAND "${Python3_EXECUTABLE}" -B
+           "${CMAKE_CURRENT_SOURCE_DIR}/contract.py" $<TARGET_FILE:rouse-repro> ${group})
+  set_tests_properties(repro.${group} PROPERTIES TIMEOUT 300 ENVIRONMENT "${environment}")
+endforeach()

@@ -80,6 +80,15 @@ class CommandLine(Case):
             (["list", "--script", "echo"], "--script does not apply to 'list'"),
             (["--port=80"], "--port does not apply to 'matrix'"),
             (["client"], "no program"),
+            (["client", "--protocol=ftp", "--", "true"], "tls, http or https"),
+            (["client", "--deadline=soon", "--", "true"], "total or any"),
+            (["client", "--env=PATH", "--", "true"], "NAME=VALUE"),
+            (["client", "--", "true", "{url}"], "{url} is replaced only with --protocol"),
+            (["client", "--filter=upload.*", "--", "true", "{port}"], "Without --strict"),
+            (["client", "--script", HERE, "--", "true", "{port}"], "holds no .peer file"),
+            (["server", "--strict", "--", "true"], "--strict does not apply to 'server'"),
+            (["--script", "http/reused.close"], "'next-connection' is only for 'client'"),
+            (["serve", "--ca", self.folder / "ca", "echo"], "needs a script with a 'tls' step"),
             (["client", "--", "true"], "{port}"),
             (["client", "--", self.folder / "absent", "{port}"], "cannot start"),
             (["client", "--filter", "*.silence", "--", "true", "{port}"], "{timeout_ms}"),
@@ -160,6 +169,7 @@ class Clients(Case):
         self.assert_diagnoses("client", [
             ("reads_once_and_hangs", PARKED, "eof-missed"),
             ("edge_triggered", WITH_DATA, "eof-missed"),
+            ("polls_for_bytes", WITH_DATA, "eof-missed"),
             ("babbles", WITH_DATA, "eof-missed"),
             ("hangs_after_the_end", PARKED, "stuck-after-wake"),
             ("hangs_after_the_end", WITH_DATA, "stuck-after-wake"),
@@ -244,6 +254,11 @@ class Servers(Case):
             ("one_client_server", "server/neighbour.resets", "undetermined"),
         ])
 
+    def test_a_script_may_wait_for_the_server_to_close(self):
+        script = self.script('send "GET / HTTP/1.0\\r\\n\\r\\n"\nexpect eof\nwant output contains "200 OK"')
+        self.assert_all_pass("server", "--script", script, "--", sys.executable, "-m", "http.server",
+                             "-d", self.folder, "-b", "{host}", "{port}")
+
     def test_a_sound_server_raises_no_alarm(self):
         self.assert_all_pass("server", *program("sound_server"))
 
@@ -266,7 +281,11 @@ class Reports(Case):
 
     def test_junit_in_a_file(self):
         self.assertIn("1 failed", self.report("junit", "--output", self.folder / "report.xml"))
-        case = xml.parse(self.folder / "report.xml").find("testsuite/testcase")
+        root = xml.parse(self.folder / "report.xml").getroot()
+        # These are all the attributes that Jenkins's schema allows on the root.
+        self.assertEqual(set(root.attrib), {"name", "time", "tests", "failures", "errors"})
+        self.assertIn("Likely cause: ", root.find("testsuite/system-out").text)
+        case = root.find("testsuite/testcase")
         self.assertEqual(case.get("name"), 'a<&"#\\x1b')
         self.assertIn('"<&]]>', case.find("failure").text)
 
@@ -319,7 +338,8 @@ class Processes(Case):
 
 class Serve(Case):
     def serve(self, *arguments):
-        peer = subprocess.Popen([REPRO, "serve", *arguments], stdout=subprocess.PIPE)
+        peer = subprocess.Popen([REPRO, "serve", *arguments], stdout=subprocess.PIPE,
+                                stderr=subprocess.PIPE, text=True)
         self.addCleanup(peer.communicate)
         self.addCleanup(peer.terminate)
         return peer, ("127.0.0.1", int(peer.stdout.readline()))
@@ -336,24 +356,45 @@ class Serve(Case):
                 self.assertEqual(stream.read(), b"two")
         self.assertEqual(peer.wait(60), 0)
 
+    def test_it_logs_and_fails_an_expect_that_was_never_met(self):
+        for visits, status in ([b"hello"], 0), ([b"bye"], 1), ([b"", b"hello"], 0), ([b""], 1):
+            peer, address = self.serve(self.script('expect "hello"'), f"--connections={len(visits)}")
+            for words in visits:
+                with socket.create_connection(address, 60) as client:
+                    client.sendall(words)
+            self.assertEqual(peer.wait(60), status, visits)
+            log = peer.stderr.read()
+            self.assertIn(f"connection {len(visits)}: program connected", log)
+            self.assertEqual("line 1 of the script expects" in log, visits != [b"hello"], log)
+
+    def test_a_check_of_the_port_uses_up_no_part(self):
+        _, address = self.serve(self.script('expect 1\nsend "a"\nnext-connection\nexpect 1\nsend "b"'))
+        socket.create_connection(address, 60).close()
+        for wanted in b"a", b"b", b"b":
+            with socket.create_connection(address, 60) as client:
+                client.sendall(b"?")
+                self.assertEqual(client.recv(10), wanted)
+
     def test_a_proxy_in_front_of_the_echo_peer(self):
-        _, (host, port) = self.serve("echo")
+        _, (host, port) = self.serve("echo", "--quiet")
         self.assert_all_pass("server", "--", "socat", "-t30", "TCP-LISTEN:{port},bind={host},fork",
                              f"TCP:{host}:{port}")
 
 
 class Examples(Case):
     def test_asyncio(self):
-        self.assert_all_pass("client", "--", sys.executable, EXAMPLES / "asyncio_client.py", *ADDRESS)
+        self.assert_all_pass("client", "--strict", "--", sys.executable,
+                             EXAMPLES / "asyncio_client.py", *ADDRESS)
         self.assert_all_pass("server", "--", sys.executable, EXAMPLES / "asyncio_echo_server.py",
                              *ADDRESS[:2])
 
     def test_node(self):
-        self.assert_all_pass("client", "--", "node", EXAMPLES / "node_client.js", *ADDRESS)
+        self.assert_all_pass("client", "--strict", "--", "node", EXAMPLES / "node_client.js", *ADDRESS)
 
     def test_go(self):
         subprocess.run(["go", "build", EXAMPLES / "go_client.go"], cwd=self.folder, check=True)
-        self.assert_all_pass("client", "--", self.folder / "go_client", *ADDRESS)
+        self.assert_all_pass("client", "--strict", "--deadline=total", "--",
+                             self.folder / "go_client", *ADDRESS)
 
     def test_the_shell_and_socat(self):
         cases = run_json("client", "--", "bash", "-c", "exec cat </dev/tcp/{host}/{port}")
@@ -368,4 +409,5 @@ class Examples(Case):
         self.assertEqual(case["diagnosis"], "truncation-hidden")
 
 
-unittest.main()
+if __name__ == "__main__":
+    unittest.main()

@@ -2,6 +2,7 @@
 #include "harness.h"
 
 #include "base/clock.h"
+#include "run/conclusion.h"
 #include "run/judge.h"
 
 static struct evidence hang_after_half_close(enum socket_state state, int64_t unread) {
@@ -72,6 +73,26 @@ PLAIN_CASE(bytes_that_came_too_late_to_be_read_are_not_lost) {
     EXPECT_TEXT(cause(&evidence), "data-lost");
     evidence.peer.other_ending = ENDING_RESET;
     EXPECT_TEXT(cause(&evidence), "none");
+}
+
+/* As on Windows, where no case can see whether the FIN was read. */
+PLAIN_CASE(a_timeout_that_passes_decides_between_a_missed_end_and_a_stuck_program) {
+    const struct settings settings = {.command = COMMAND_CLIENT, .repeat = 1};
+    const struct script ends = {.want = WANT_SUCCESS};
+    const struct script stalls = {.want = WANT_TIMEOUT};
+    struct test_case cases[] = {{.script = &ends}, {.script = &stalls}};
+    const struct plan plan = {.settings = &settings, .cases = cases, .case_count = 2};
+    struct evidence evidence = hang_after_half_close(SOCKET_CLOSE_WAIT, -1);
+    struct details details = {.finding = diagnose(&evidence)};
+    struct result items[] = {{.name = "ends", .verdict = VERDICT_FAIL, .details = &details},
+                             {.name = "stalls", .verdict = VERDICT_SKIP}};
+    struct results results = {.items = items, .count = 2};
+    conclude(&plan, (struct health){0}, &results);
+    EXPECT_EQ(results.likely_cause.diagnosis, DIAGNOSIS_UNDETERMINED);
+    items[1].verdict = VERDICT_PASS;
+    conclude(&plan, (struct health){0}, &results);
+    EXPECT_EQ(results.likely_cause.diagnosis, DIAGNOSIS_EOF_MISSED);
+    text_free(&results.notes);
 }
 
 PLAIN_CASE(a_missed_or_misdiagnosed_control_fails) {

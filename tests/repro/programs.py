@@ -1,11 +1,13 @@
 """Clients and servers for rouse-repro to judge: programs.py BEHAVIOUR PORT [TIMEOUT_MS [FILE]]"""
 
+import fcntl
 import os
 import select
 import socket
 import struct
 import subprocess
 import sys
+import termios
 import threading
 import time
 
@@ -139,6 +141,123 @@ def uploads_without_a_timeout():
     connection = connect()
     connection.settimeout(None)
     connection.sendall(bytes(32 << 20))
+
+
+def polls_for_bytes():
+    """As a loop around Java's available() does."""
+    connection = connect()
+    while True:
+        if fcntl.ioctl(connection, termios.FIONREAD, bytes(4)) != bytes(4):
+            out.write(connection.recv(65536))
+        time.sleep(0.05)
+
+
+def prints_at_the_end():
+    out.write(connect().makefile("rb").read())
+
+
+def copies_lines():
+    out.writelines(connect().makefile("rb"))
+
+
+def uploads_first():
+    connection = connect()
+    connection.sendall(bytes(16 << 20))
+    copy(connection)
+
+
+def uploads_its_stdin():
+    connection = connect()
+    connection.settimeout(None)
+    connection.sendall(sys.stdin.buffer.read())
+    connection.settimeout(timeout_s)
+    copy(connection)
+
+
+def times_out_late():
+    connection = connect()
+    connection.settimeout(4 * timeout_s)
+    copy(connection)
+
+
+def half_closes_and_lives_on():
+    try:
+        with connect() as connection:
+            connection.shutdown(socket.SHUT_WR)
+            copy(connection)
+    except OSError:
+        time.sleep(2)
+        raise
+
+
+def has_a_typing_error():
+    connect()
+    prnit("connected")
+
+
+def checks_the_port_first():
+    connect().close()
+    sound()
+
+
+def keeps_a_pool():
+    pool = [connect() for _ in range(3)]
+    copy(pool[0])
+
+
+def retry(attempts, write):
+    for attempt in range(attempts, 0, -1):
+        try:
+            with connect() as connection:
+                return copy(connection, write)
+        except OSError:
+            if attempt == 1:
+                raise
+
+
+def retries():
+    retry(2, out.write)
+
+
+def retries_and_prints_the_last():
+    try:
+        prints_at_the_end()
+    except OSError:
+        prints_at_the_end()
+
+
+def retries_and_doubles():
+    retry(2, lambda data: out.write(2 * data))
+
+
+def retries_for_ever():
+    retry(10000, len)
+
+
+def starts_tls():
+    import ssl
+
+    connection = connect()
+    connection.sendall(b"STARTTLS\r\n")
+    connection.recv(2)
+    context = ssl.create_default_context(cafile=os.environ.get("CA"))
+    secure = context.wrap_socket(connection, server_hostname="localhost", suppress_ragged_eofs=False)
+    print(secure.version(), flush=True)
+    copy(secure)
+
+
+def reads_tls():
+    import ssl
+
+    context = ssl.create_default_context(cafile=os.environ.get("CA"))
+    context.verify_flags |= ssl.VERIFY_X509_STRICT
+    copy(context.wrap_socket(connect(), server_hostname="127.0.0.1", suppress_ragged_eofs=False))
+
+
+def prints_the_first_piece_of_a_reply():
+    connection = connect()
+    connection.sendall(b"GET / HTTP/1.0\r\n\r\n")
+    out.write(connection.recv(65536))
 
 
 def ignores_its_timeout():

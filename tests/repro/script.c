@@ -2,7 +2,8 @@
 #include "harness.h"
 
 #include "cases/peers.h"
-#include "script/copy_check.h"
+#include "peer/request.h"
+#include "run/output.h"
 
 static struct script parse(const char *source) {
     struct script script;
@@ -43,6 +44,22 @@ PLAIN_CASE(a_script_means_the_same_however_it_was_typed) {
     text_free(&wanted);
 }
 
+PLAIN_CASE(bytes_and_sizes_can_be_written_in_several_ways) {
+    static const char *const spellings[] = {
+        "send \"abc\"\nsend 1536", "send \"a\"\n\n  # why\n  \"b\" \\\r\n \"c\"\nsend 1.5 KB",
+        "send \"ab\\\nc\"\nsend 1.50009kb", "send HEX 61 \\\n 0x62,63 # d\nsend 1536",
+        "send hex \"6162\"\n\"63\"\nsend 1536"};
+    struct text wanted = {0};
+    unroll(spellings[0], &wanted);
+    for (size_t index = 1; index < COUNT_OF(spellings); index++) {
+        struct text played = {0};
+        unroll(spellings[index], &played);
+        EXPECT_TEXT(played.data, wanted.data);
+        text_free(&played);
+    }
+    text_free(&wanted);
+}
+
 PLAIN_CASE(a_bad_script_gives_its_line_and_cause) {
     static const struct {
         const char *source;
@@ -58,6 +75,19 @@ PLAIN_CASE(a_bad_script_gives_its_line_and_cause) {
         {"send -1", 1, "a size"},
         {"send 1 2", 1, "unexpected '2'"},
         {"send 1.5 bytes # odd", 1, "whole bytes, or KB, MB or GB, not '1.5 bytes'"},
+        {"send hex 0a 1", 1, "pairs of hexadecimal digits, not '1'"},
+        {"send hex", 1, "empty"},
+        {"send file a.bin", 1, "only a script in a file"},
+        {"send \"a\"\n  \"b", 2, "closing \""},
+        {"expect eof within 0s", 1, "'within' takes"},
+        {"tls\ntls", 2, "line 1 already"},
+        {"tls 1.1", 1, "1.2, 1.3 or nothing"},
+        {"close\nnext-connection", 2, "steps before and after"},
+        {"repeat 2\nsend 1\nnext-connection", 1, "no 'end'"},
+        {"close\nwant exit 3\nwant success", 2, "contradicts the outcome on line 3"},
+        {"close\nwant exit -1", 2, "an exit status"},
+        {"stall\nwant timeout 2", 2, "with its unit"},
+        {"close\nwant stderr oops", 2, "double quotes"},
         {"pause 1 5s", 1, "ms, s or min, not '1'"},
         {"send 99999999999999999999999 GB", 1, "at most 1 GB"},
         {"repeat 1025\nsend 1 MB\nend", 2, "more than 1 GB"},
@@ -97,6 +127,10 @@ PLAIN_CASE(the_ending_implies_the_outcome) {
                    {"stall", WANT_TIMEOUT},
                    {"half-close\nstall", WANT_SUCCESS},
                    {"repeat forever\nsend 1\nend", WANT_TIMEOUT},
+                   {"reset\nnext-connection\nsend 1", WANT_SUCCESS},
+                   {"close\nwant exit 3", WANT_FAILURE},
+                   {"stall\nwant exit 28", WANT_TIMEOUT},
+                   {"reset\nwant exit 0", WANT_SUCCESS},
                    {"want failure\nclose", WANT_FAILURE}};
     for (size_t index = 0; index < COUNT_OF(scripts); index++) {
         struct script script = parse(scripts[index].source);
@@ -154,5 +188,51 @@ PLAIN_CASE(a_copy_is_checked_to_the_byte_however_it_is_split) {
             EXPECT_EQ(facts.matched, copies[index].matched);
             EXPECT_EQ(facts.differs, copies[index].differs);
         }
+    }
+}
+
+PLAIN_CASE(output_may_hold_the_copies_of_several_connections_in_turn) {
+    static const struct {
+        const char *output;
+        int64_t matched;
+        bool differs;
+    } outputs[] = {{"ab\nac\n", 6, false},
+                   {"ab\naab\nac\n", 6, false},
+                   {"ab\nab\nac\n", 6, false},
+                   {"ab\naab\naab\nac\n", 6, false},
+                   {"ab\na", 4, false},
+                   {"ab\nac\nab\nac\n", 6, true},
+                   {"ab\nab\nab\nab\nac\n", 4, true}};
+    struct script script = parse("send \"ab\\nac\\n\"");
+    const struct offered_copy copies[] = {{&script, 4}, {&script, 4}, {&script, 6}};
+    for (size_t index = 0; index < COUNT_OF(outputs); index++) {
+        struct output output = {.script = &script};
+        output_keep(&output, outputs[index].output, strlen(outputs[index].output));
+        struct copy_facts facts = output_match(&output, copies, COUNT_OF(copies));
+        EXPECT_EQ(facts.matched, outputs[index].matched);
+        EXPECT_EQ(facts.differs, outputs[index].differs);
+        output_free(&output);
+    }
+    script_free(&script);
+}
+
+PLAIN_CASE(a_request_is_whole_at_its_last_byte_and_no_sooner) {
+    static const char *const requests[] = {
+        "GET / HTTP/1.1\r\nHost: a\r\n\r\n", "\r\nGET / HTTP/1.0\n\n",
+        "POST / HTTP/1.1\r\nCONTENT-LENGTH: 6\r\nA: b\r\n\r\na\r\n\r\nb",
+        "PUT / HTTP/1.1\r\nTransfer-Encoding: Chunked\r\n\r\n5;x\r\n0\r\n\r\n\r\n0\r\nT: "
+        "u\r\n\r\n"};
+    for (size_t index = 0; index < COUNT_OF(requests); index++) {
+        struct request request = {0};
+        struct text input = {0};
+        for (const char *at = requests[index]; *at; at++) {
+            text_append(&input, at, 1);
+            EXPECT_EQ(request_consume(&request, &input), at[1] == '\0');
+        }
+        request = (struct request){0};
+        text_format(&input, "%sNEXT", requests[index]);
+        EXPECT(request_consume(&request, &input));
+        EXPECT_TEXT(text_string(&input), "NEXT");
+        text_free(&input);
     }
 }

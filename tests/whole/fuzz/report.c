@@ -8,7 +8,7 @@
 
 #include "report/report.h"
 
-enum { CASES = 3 }; /* one that failed, one that was skipped and a control that was caught */
+enum { CASES = 4 }; /* a failure, a skip, a control that was caught, and a pass with a remark */
 
 /* Valid UTF-8 in lines, with none of the C0 or C1 controls that a terminal would obey. */
 static void check_showable(const struct text *report) {
@@ -79,7 +79,8 @@ static void check_yaml_line(const char *line) {
 }
 
 static void check_tap(struct text *report) {
-    static const char *const starts[] = {"TAP version 13", "1..3", "not ok 1 ", "ok 2 ", "ok 3 "};
+    static const char *const starts[] = {"TAP version 13", "1..4",  "not ok 1 ",
+                                         "ok 2 ",          "ok 3 ", "ok 4 "};
     size_t seen = 0;
     for (char *rest = report->data; rest && *rest;) {
         const char *line = strsep(&rest, "\n");
@@ -111,17 +112,26 @@ static reports write_reports(const struct text *printed) {
     (void)snprintf(moment->what, sizeof moment->what, "%s", string);
     struct result items[CASES] = {{.verdict = VERDICT_FAIL},
                                   {.verdict = VERDICT_SKIP},
-                                  {.verdict = VERDICT_PASS, .planted = DIAGNOSIS_CRASHED}};
+                                  {.verdict = VERDICT_PASS, .planted = DIAGNOSIS_CRASHED},
+                                  {.verdict = VERDICT_PASS}};
+    struct text remark = {0};
+    text_format(&remark, "never empty %s", string);
     for (size_t i = 0; i < CASES; i++) {
         items[i].name = items[i].backend = string;
-        items[i].details = &details;
+        items[i].details = i + 1 < CASES ? &details : NULL;
+        items[i].remark = remark;
     }
-    const struct results results = {.platform = "linux", .items = items, .count = CASES};
+    const struct results results = {.platform = "linux",
+                                    .items = items,
+                                    .count = CASES,
+                                    .notes = remark,
+                                    .likely_cause = details.finding};
     reports made = {0};
     report_text(&results, false, &made.text);
     report_json(&results, &made.json);
     report_junit(&results, &made.junit);
     report_tap(&results, &made.tap);
+    text_free(&remark);
     return made;
 }
 

@@ -34,11 +34,15 @@ static bool is_same_text(const struct text *one, const struct text *other) {
 
 static void check_same(const struct script *one, const struct script *other) {
     CHECK(one->step_count == other->step_count && one->want == other->want);
+    CHECK(!one->next == !other->next && one->phrase_count == other->phrase_count);
+    CHECK(one->timeout_ms == other->timeout_ms && one->exit_status == other->exit_status);
+    for (size_t i = 0; i < one->phrase_count; i++)
+        CHECK(is_same_text(&one->phrases[i].text, &other->phrases[i].text));
     CHECK(one->wanted_output == other->wanted_output && is_same_text(&one->output, &other->output));
     for (size_t i = 0; i < one->step_count; i++) {
         const struct step *step = &one->steps[i], *twin = &other->steps[i];
         CHECK(step->kind == twin->kind && step->line == twin->line && step->amount == twin->amount);
-        CHECK(is_same_text(&step->text, &twin->text));
+        CHECK(is_same_text(&step->text, &twin->text) && step->within_ms == twin->within_ms);
     }
 }
 
@@ -64,8 +68,11 @@ void fuzz_script(const char *data, size_t size) {
     bool valid = script_parse(&script, data, size, &error);
     CHECK(script_parse(&twin, saved.data, saved.size, &twin_error) == valid);
     if (valid) {
-        check_playing(&script);
-        check_same(&script, &twin);
+        for (const struct script *part = &script, *other = &twin; part;
+             part = part->next, other = other->next) {
+            check_playing(part);
+            check_same(part, other);
+        }
     } else {
         CHECK(!script.steps && *error.cause && error.line >= 0 && error.line <= line_ends + 1);
         CHECK(error.line == twin_error.line && strcmp(error.cause, twin_error.cause) == 0);
