@@ -1,5 +1,5 @@
 # The library itself: rouse::rouse.
-set(directories core/* net/* platform/common)
+set(directories core/* net/* platform/common platform/sim)
 if(WIN32)
   set(native_directory platform/win32)
 else()

@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+typedef struct sim_socket sim_socket;
+
 typedef enum { OS_IPV4, OS_IPV6 } os_family;
 
 typedef struct {
@@ -41,6 +43,7 @@ typedef struct {
     /* Its calls block, and that cannot be changed, as when other processes share it. Never so for
        an IP socket. */
     bool blocks;
+    sim_socket *simulated; /* NULL unless it belongs to the back end "sim": see simulator.h */
 } os_socket;
 
 static inline bool rouse_os_is_ip_socket(const os_socket *socket) {

@@ -26,6 +26,7 @@ LAYERS = [
     "net/process",
     "net/tls",
     "net/fetch",
+    "net/explore",
 ]
 # These stand beside the layers. They may include the public headers, themselves and what is listed,
 # which shows that a user could have written them.

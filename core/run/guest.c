@@ -50,8 +50,9 @@ static int check_options(rouse_options *complete, const rouse_options *options, 
     if (complete->backend && strcmp(complete->backend, "libuv") != 0)
         return rouse_fail(ROUSE_EINVAL, "rouse_guest_start: the back end is libuv, not \"%.64s\"",
                           complete->backend);
-    if (complete->flags & ROUSE_VIRTUAL_CLOCK)
-        return rouse_fail(ROUSE_EINVAL, "rouse_guest_start: a guest cannot use the virtual clock");
+    if (complete->flags & (ROUSE_VIRTUAL_CLOCK | ROUSE_WINDOWS_RULES))
+        return rouse_fail(ROUSE_EINVAL,
+                          "rouse_guest_start: a guest cannot use the virtual clock or simulate");
     return 0;
 }
 

@@ -6,6 +6,7 @@
 #include "core/base/detail.h"
 #include "core/base/options.h"
 #include "core/run/runtime.h"
+#include "platform/simulator.h"
 
 #define DEFAULT_STACK_SIZE ((size_t)256 << 10)
 #define LEAST_STACK_SIZE ((size_t)32 << 10)
@@ -16,7 +17,7 @@
 int rouse_options_complete(rouse_options *complete, const rouse_options *given, size_t given_size) {
     int status = rouse_options_copy("options", complete, sizeof *complete, given, given_size);
     if (status) return status;
-    if (complete->flags & ~(size_t)ROUSE_VIRTUAL_CLOCK)
+    if (complete->flags & ~(size_t)(ROUSE_VIRTUAL_CLOCK | ROUSE_WINDOWS_RULES))
         return rouse_fail(ROUSE_EINVAL, "options.flags: %#zx has an unknown flag", complete->flags);
     if (complete->stack_size > MOST_STACK_SIZE)
         return rouse_fail(ROUSE_EINVAL, "options.stack_size: %zu is past the limit of %zu",
@@ -52,6 +53,8 @@ int rouse_options_find_backend(const char *name, const io_backend_type **type) {
         name = getenv("ROUSE_BACKEND");
         if (!name || !*name) name = rouse_backend_name(0);
     }
+    *type = &rouse_io_sim;
+    if (strcmp(rouse_io_sim.name, name) == 0) return 0;
     char built[64] = "";
     for (size_t index = 0; (*type = rouse_io_backend_type(index)); index++) {
         if (strcmp((*type)->name, name) == 0) return 0;

@@ -2,6 +2,7 @@
 
 #include "core/base/detail.h"
 #include "core/run/runtime.h"
+#include "platform/simulator.h"
 
 static int run(rouse_task_fn fn, void *arg, const rouse_options *options,
                const io_backend_type *type, const os_fiber *thread) {
@@ -26,6 +27,13 @@ int rouse_run_sized(rouse_task_fn fn, void *arg, const rouse_options *options,
     int status = rouse_options_complete(&complete, options, options_size);
     if (!status) status = rouse_options_find_backend(complete.backend, &type);
     if (status) return status;
+    if (type == &rouse_io_sim && complete.threads > 1)
+        return rouse_fail(ROUSE_EINVAL,
+                          "options: the back end \"sim\" needs threads to be 1, not %zu",
+                          complete.threads);
+    if (type != &rouse_io_sim && (complete.flags & ROUSE_WINDOWS_RULES))
+        return rouse_fail(ROUSE_EINVAL,
+                          "options.flags: ROUSE_WINDOWS_RULES needs the back end \"sim\"");
     if (rouse_here)
         return rouse_fail(ROUSE_EMISUSE, "rouse_run: called inside a task; open a scope instead");
     os_fiber thread = {0};

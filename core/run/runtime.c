@@ -8,6 +8,7 @@
 #include "core/scope/child.h"
 #include "core/scope/scope_pool.h"
 #include "core/threads/handle.h"
+#include "platform/simulator.h"
 
 /* Its status goes to the runtime, not the root scope, so that rouse_run returns it untouched. */
 static int run_main(void *arg) {
@@ -111,6 +112,7 @@ static void destroy(rouse_runtime *runtime) {
         rouse_scheduler *scheduler = rouse_here = &runtime->group.schedulers[index];
         rouse_mailbox_destroy(&scheduler->mailbox);
         if (scheduler->backend) scheduler->backend->type->destroy(scheduler->backend);
+        if (scheduler->simulation) rouse_simulation_end(scheduler->simulation);
         rouse_task_pool_trim(scheduler, 0, SIZE_MAX);
         rouse_scope_pool_trim(scheduler, 0, SIZE_MAX);
     }
@@ -160,6 +162,9 @@ int rouse_runtime_start(rouse_runtime **runtime, const rouse_options *options, i
         return rouse_fail(ROUSE_ENOMEM, "no memory for %zu schedulers", options->threads);
     }
     created->group.schedulers[0].backend = first;
+    if (first->type == &rouse_io_sim)
+        rouse_simulation_init(&created->simulation, created->group.schedulers,
+                              options->shuffle_seed, options->flags & ROUSE_WINDOWS_RULES);
     created->main = fn;
     created->main_arg = arg;
     rouse_task *task = NULL;
@@ -181,6 +186,8 @@ int rouse_runtime_start(rouse_runtime **runtime, const rouse_options *options, i
 int rouse_runtime_finish(rouse_runtime *runtime) {
     int status = runtime->deadlocked ? ROUSE_EDEADLOCK : runtime->status;
     rouse_fail(status, "%s", runtime->detail);
-    destroy(runtime);
+    /* Tasks that never ended still use their stacks, scopes and streams, so nothing can be freed.
+     */
+    if (!runtime->simulation.is_abandoned) destroy(runtime);
     return status;
 }

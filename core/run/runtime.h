@@ -2,6 +2,7 @@
 #ifndef ROUSE_CORE_RUN_RUNTIME_H
 #define ROUSE_CORE_RUN_RUNTIME_H
 
+#include "core/sched/simulation.h"
 #include "core/scope/scope.h"
 #include "rouse/run.h"
 
@@ -16,6 +17,7 @@ typedef struct {
 
     size_t started_count; /* the schedulers that have a thread, the caller's included */
     rouse_scheduler_group group;
+    rouse_simulation simulation; /* used only if the back end is "sim" */
 } rouse_runtime;
 
 static inline rouse_runtime *rouse_runtime_of(const rouse_scheduler *scheduler) {

@@ -5,6 +5,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "platform/thread.h"
 
@@ -32,6 +33,12 @@ typedef struct {
 
 static inline bool rouse_mailbox_has_mail(rouse_mailbox *mailbox) {
     return atomic_load_explicit(&mailbox->posted, memory_order_relaxed) > MAILBOX_STALLED;
+}
+
+/* On the mailbox's own thread: whether it has mail other than `mail`. */
+static inline bool rouse_mailbox_has_mail_beside(rouse_mailbox *mailbox, const rouse_mail *mail) {
+    uintptr_t posted = atomic_load(&mailbox->posted);
+    return posted == (uintptr_t)mail ? mail->next != NULL : posted > MAILBOX_STALLED;
 }
 
 /* From any thread. `mail` must not be in a mailbox already. */

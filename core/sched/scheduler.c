@@ -2,6 +2,7 @@
 #include "core/sched/scheduler.h"
 
 #include "core/sched/shuffle.h"
+#include "core/sched/simulation.h"
 #include "rouse/threads.h"
 
 enum {
@@ -82,6 +83,10 @@ static bool spin_for_mail(rouse_scheduler *scheduler) {
 }
 
 static int64_t plan_idle_time(rouse_scheduler *scheduler) {
+    if (scheduler->simulation) {
+        rouse_simulation_idle(scheduler->simulation);
+        return 0;
+    }
     if (scheduler->expects_mail && spin_for_mail(scheduler)) return 0;
     int64_t until_ns = rouse_timers_next_ns(&scheduler->timers);
     bool stalls = until_ns == ROUSE_NEVER_NS && !scheduler->external_waits &&

@@ -14,6 +14,8 @@
 #include "platform/fiber.h"
 #include "rouse/scope.h"
 
+typedef struct rouse_simulation rouse_simulation;
+
 /* The schedulers of one run, and what they share. */
 typedef struct {
     rouse_scheduler *schedulers;
@@ -42,6 +44,7 @@ struct rouse_scheduler {
     size_t external_waits; /* those that the OS or an outside thread can end */
     size_t token_watchers; /* the uncancelled scopes that have a token */
 
+    rouse_simulation *simulation; /* NULL unless the back end is "sim" */
     bool virtual_clock;
     int64_t virtual_now_ns;
     int64_t idle_since_ns; /* real time; 0 while tasks keep running */

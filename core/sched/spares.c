@@ -31,6 +31,7 @@ void rouse_spares_trim_unused(rouse_scheduler *scheduler, int64_t now_ns) {
         *spares = (rouse_spares){.last_turn_ns = now_ns};
         return;
     }
+    if (scheduler->simulation) return; /* the explorer may look at a task that has just ended */
     /* Stacks that other threads keep sending here would pile up faster than the periods pass. */
     rouse_task_pool_trim(scheduler, STACKS_KEPT + scheduler->mapped_task_count, SIZE_MAX);
 

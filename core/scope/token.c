@@ -96,3 +96,7 @@ bool rouse_token_is_cancelled(const rouse_token *token) {
     cancel_caller_early(token);
     return true;
 }
+
+void rouse_token_revive(rouse_token *token) {
+    atomic_store(&token->cancelled, false);
+}

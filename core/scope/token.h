@@ -11,6 +11,9 @@ void rouse_token_retain(rouse_token *token);
    it. */
 bool rouse_token_has_posted(rouse_token *token);
 
+/* Takes a cancel back. It is for rouse_explore, between two runs. */
+void rouse_token_revive(rouse_token *token);
+
 /* Keeps `scope->token` alive and watched until the unwatch. True if it is cancelled already. */
 bool rouse_token_watch(rouse_scope *scope);
 void rouse_token_unwatch(rouse_scope *scope);

@@ -1,6 +1,7 @@
 #include "core/scope/wait.h"
 
 #include "core/base/detail.h"
+#include "core/sched/simulation.h"
 #include "core/scope/cancel.h"
 #include "core/scope/scope.h"
 
@@ -8,6 +9,10 @@ int rouse_call_begin_slowly(const char *call) {
     rouse_task *task = rouse_current_task();
     if (!task) return rouse_fail_outside(call);
     rouse_scheduler_read_mail(task->scheduler);
+    /* A run that rouse_explore watches always has mail, so each of its calls comes this way. */
+    const rouse_simulation *simulation = task->scheduler->simulation;
+    if (simulation && simulation->observer)
+        simulation->observer->on_call(simulation->observer, call);
     return rouse_scope_check(task->scope);
 }
 

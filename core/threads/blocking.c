@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/base/detail.h"
+#include "core/sched/simulation.h"
 #include "core/scope/wait.h"
 #include "core/threads/pool.h"
 
@@ -95,6 +96,7 @@ static int offload(const char *name, rouse_task_fn fn, void *arg, bool abandonab
     caller self = {0};
     bool abandoned = false;
     int status = rouse_call_begin(name);
+    if (!status) status = rouse_refuse_if_simulated(name);
     rouse_service *service = status ? NULL : rouse_service_get(&blocking_service);
     if (service && (self.call = malloc(sizeof *self.call))) {
         *self.call = (blocking_call){.job = {.run = run_call, .finish = finish_call},

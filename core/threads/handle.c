@@ -1,6 +1,7 @@
 #include "core/threads/handle.h"
 
 #include "core/base/detail.h"
+#include "core/sched/simulation.h"
 #include "core/scope/wait.h"
 
 static void lock(rouse_handle_chain *chain) {
@@ -151,6 +152,7 @@ void rouse_handle_end(rouse_handle *handle, unsigned how) {
     bool is_outermost = handle == chain->outermost;
     bool gives_up = is_outermost && (how & END_CLOSE) && !chain->user_has_closed;
     if (gives_up) chain->user_has_closed = true;
+    if (gives_up && chain->close_flag) *chain->close_flag = true;
     if (!is_outermost && (how & END_RESET)) how |= END_ALL_AT_ONCE;
     bool must_carry_out = request_end_locked(chain, how);
     unlock(chain);
@@ -186,7 +188,10 @@ void rouse_handle_init(rouse_handle *handle, const rouse_handle_type *type) {
     atomic_init(&chain->references, 2);
     rouse_os_mutex_init(&chain->lock);
     rouse_list_init(&chain->at_owner);
-    if (rouse_here) become_owner(chain);
+    if (!rouse_here) return;
+    become_owner(chain);
+    rouse_observer *observer = rouse_here->simulation ? rouse_here->simulation->observer : NULL;
+    if (observer) chain->close_flag = observer->on_handle(observer, chain);
 }
 
 int rouse_handle_wrap(rouse_handle *wrapper, const rouse_handle_type *type, rouse_handle *inner,

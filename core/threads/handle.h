@@ -42,7 +42,7 @@ typedef struct {
     void (*destroy)(rouse_handle *handle);
 } rouse_handle_type;
 
-typedef struct {
+typedef struct rouse_handle_chain {
     _Atomic(rouse_scheduler *) owner; /* changed only under the lock */
 
     /* These are the owner's. */
@@ -59,6 +59,7 @@ typedef struct {
     rouse_handle *outermost;
     atomic_uint end_request; /* 0 until the end is asked for; it may be read without the lock */
     bool user_has_closed;    /* the outermost handle, and so has given up the reference */
+    atomic_bool *close_flag; /* set at that close, for rouse_explore; or NULL */
     bool mail_is_posted;
     rouse_mail mail; /* takes the request for the end to the owner */
 } rouse_handle_chain;

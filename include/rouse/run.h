@@ -10,14 +10,15 @@ ROUSE_BEGIN_DECLS
 
 /** How to run. Zero means the default. The struct grows only at its end. */
 typedef struct {
-    /** "epoll", "iocp" or "libuv". By default $ROUSE_BACKEND, else the native one. */
+    /** "epoll", "iocp", "libuv", or "sim" for the simulated network of sim.h. By default
+     * $ROUSE_BACKEND, else the native one. */
     const char *backend;
     /** Bytes of stack for each task, committed as they are used: 256 KiB by default, at most
      * 1 GiB. Less than 32 KiB is rounded up to that. TLS needs 64 KiB. */
     size_t stack_size;
     /** How many schedulers to run, each on a thread: 1 by default, at most 1024. */
     size_t threads;
-    /** ROUSE_VIRTUAL_CLOCK, or 0. */
+    /** ROUSE_VIRTUAL_CLOCK and ROUSE_WINDOWS_RULES, or 0. */
     size_t flags;
     /** If not 0, ready tasks run in an order drawn from this seed instead of first come, first
      * served. On the virtual clock and without I/O, one seed always gives one order. */
@@ -31,7 +32,11 @@ typedef struct {
 enum {
     /** Time stands still while any task can run, and jumps to the next timer when all wait.
      * It needs `threads` to be 1. */
-    ROUSE_VIRTUAL_CLOCK = 1
+    ROUSE_VIRTUAL_CLOCK = 1,
+    /** The back end "sim" follows Windows's rules in place of Linux's: a reset discards unread
+     * input, an interrupted write may have sent more than it knows, a full backlog refuses a
+     * connect, and another host's refusal takes two seconds. */
+    ROUSE_WINDOWS_RULES = 256
 };
 
 /** rouse_run for callers that cannot use an inline function. `options_size` is their
@@ -52,7 +57,8 @@ ROUSE_MUST_USE static inline int rouse_run(rouse_task_fn fn, void *arg,
     return rouse_run_sized(fn, arg, options, sizeof *options);
 }
 
-/** The name of the built back end number `index`, the native one first; NULL past the last. */
+/** The name of the built back end number `index`, the native one first; NULL past the last. "sim"
+ * is not among them, since it has no real sockets. */
 ROUSE_API const char *rouse_backend_name(size_t index);
 
 /** The name of the back end that runs the calling task; NULL outside a task. */

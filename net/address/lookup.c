@@ -9,8 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/sched/scheduler.h"
 #include "core/scope/wait.h"
 #include "core/threads/pool.h"
+#include "net/address/sim_hosts.h"
 #include "rouse/status.h"
 
 enum { MOST_THREADS = 1024, MOST_PER_NAME = 8, BUCKETS = 1024 };
@@ -125,15 +127,20 @@ static bool join_lookup(request *self, const char *name) {
     return shared != NULL;
 }
 
-int rouse_lookup(const char *call, const char *name, os_answer *answer) {
-    int status = rouse_call_begin(call);
-    if (status) return status;
+static int ask_the_system(const char *call, const char *name, os_answer *answer) {
     request self = {.answer = answer};
     rouse_waiter_init(&self.waiter, "a name lookup", withdraw);
     self.waiter.external = true;
     if (!join_lookup(&self, name))
         return rouse_fail(ROUSE_ENOMEM, "%s: no memory or thread to look up %s", call, name);
-    status = rouse_park(&self.waiter);
+    return rouse_park(&self.waiter);
+}
+
+int rouse_lookup(const char *call, const char *name, os_answer *answer) {
+    int status = rouse_call_begin(call);
+    if (status) return status;
+    status = rouse_here->simulation ? rouse_sim_hosts_resolve(name, answer)
+                                    : ask_the_system(call, name, answer);
     if (status || !answer->status) return status;
     return rouse_fail(answer->status, "%s: cannot resolve %s: %s", call, name, answer->reason);
 }

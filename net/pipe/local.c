@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/base/detail.h"
+#include "core/sched/simulation.h"
 #include "core/scope/wait.h"
 #include "net/pipe/pipe_stream.h"
 #include "net/socket/listener.h"
@@ -24,7 +25,7 @@ static int begin(const char *call, const char *path) {
     if (!path) return rouse_fail_null(call, "path");
     const char *wrong = rouse_os_local_check(path);
     if (wrong) return rouse_fail(ROUSE_EINVAL, "%s: the path \"%.200s\" %s", call, path, wrong);
-    return rouse_call_begin(call);
+    return rouse_refuse_if_simulated(call) ? ROUSE_ENOTSUP : rouse_call_begin(call);
 }
 
 /* Repeats `open` while it gives ROUSE_EAGAIN, up to `give_up`. It gives a platform error. */

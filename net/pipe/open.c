@@ -5,12 +5,14 @@
 #include <stdlib.h>
 
 #include "core/base/detail.h"
+#include "core/sched/simulation.h"
 #include "net/pipe/pipe_stream.h"
 
 static int allocate(rouse_pipe_stream **pipe, rouse_stream **stream, const char *call) {
     if (!stream) return rouse_fail_null(call, "stream");
     *stream = NULL;
     if (!rouse_current_task()) return rouse_fail_outside(call);
+    if (rouse_refuse_if_simulated(call)) return ROUSE_ENOTSUP;
     *pipe = calloc(1, sizeof **pipe);
     if (*pipe) return 0;
     rouse_fail_os(ROUSE_ENOMEM, "%s", call);

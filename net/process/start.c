@@ -4,6 +4,7 @@
 
 #include "core/base/detail.h"
 #include "core/base/options.h"
+#include "core/sched/simulation.h"
 #include "core/scope/wait.h"
 #include "net/process/process.h"
 
@@ -76,6 +77,7 @@ int rouse_process_start_sized(rouse_process **process, rouse_scope *scope,
     rouse_process_options complete;
     int status = read_options(&complete, options, options_size);
     if (!status) status = rouse_scope_check_usable(start_call, scope);
+    if (!status) status = rouse_refuse_if_simulated(start_call);
     if (status) return status;
     status = rouse_call_begin(start_call);
     return rouse_call_end(status ? status : start(process, scope, arguments, &complete));

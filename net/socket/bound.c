@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/base/detail.h"
+#include "core/sched/simulation.h"
 #include "core/scope/wait.h"
 #include "net/socket/inlets.h"
 #include "platform/error.h"
@@ -56,7 +57,7 @@ static int take_socket(rouse_bound *bound, const os_socket *socket) {
 
 static int open_at(rouse_bound *bound, const os_address *address, const rouse_bound_plan *plan) {
     os_socket socket;
-    int error = rouse_os_socket_open(&socket, plan->kind, address->family);
+    int error = rouse_endpoint_open_socket(&socket, plan->kind, address->family);
     if (error) return error;
     error = plan->setup(&socket, address, plan->arg);
     if (!error) error = take_socket(bound, &socket);
@@ -132,6 +133,7 @@ int rouse_bound_open(rouse_bound **bound, const char *text, const rouse_bound_pl
 }
 
 int rouse_adopt_socket(os_socket *socket, intptr_t handle, os_socket_kind kind, const char *call) {
+    if (rouse_refuse_if_simulated(call)) return ROUSE_ENOTSUP;
     const char *wrong;
     int error = rouse_os_socket_inspect(socket, handle, kind, &wrong);
     if (error) return rouse_fail_os(error, "%s", call);

@@ -2,6 +2,8 @@
 
 #include "core/sched/task.h"
 #include "core/scope/wait.h"
+#include "net/address/sim_hosts.h"
+#include "platform/simulator.h"
 
 typedef struct {
     rouse_waiter waiter;
@@ -10,10 +12,16 @@ typedef struct {
 } endpoint_wait;
 
 static int attach(rouse_endpoint *endpoint) {
+    if (!endpoint->socket.simulated != !rouse_here->simulation) return ROUSE_ENOTSUP;
     io_backend *backend = rouse_here->backend;
     int error = rouse_io_type_for(backend, &endpoint->socket)->attach(backend, &endpoint->socket);
     if (!error) endpoint->scheduler = rouse_here;
     return error;
+}
+
+int rouse_endpoint_open_socket(os_socket *socket, os_socket_kind kind, os_family family) {
+    return rouse_here->simulation ? rouse_sim_hosts_open_socket(socket, kind, family)
+                                  : rouse_os_socket_open(socket, kind, family);
 }
 
 void rouse_endpoint_init(rouse_endpoint *endpoint, const os_socket *socket) {
@@ -42,12 +50,16 @@ static bool withdraw_operation(rouse_waiter *waiter) {
            rouse_io_type_for(backend, operation->socket)->cancel(backend, operation);
 }
 
+static bool attempt(io_operation *operation) {
+    return operation->socket->simulated ? rouse_simnet_attempt(operation)
+                                        : rouse_socket_attempt(operation);
+}
+
 /* A back end learns of new input only between tasks, which is too late for a call that will not
    wait. So that call asks the system itself. */
 static bool has_come_unnoticed(io_operation *operation) {
     bool wants_input = operation->kind == IO_RECEIVE || operation->kind == IO_AWAIT_INPUT;
-    return rouse_here->current->gives_up_at_a_wait && wants_input &&
-           rouse_socket_attempt(operation);
+    return rouse_here->current->gives_up_at_a_wait && wants_input && attempt(operation);
 }
 
 int rouse_endpoint_perform(rouse_endpoint *endpoint, io_operation *operation, const char *call) {
@@ -80,7 +92,7 @@ int rouse_endpoint_perform(rouse_endpoint *endpoint, io_operation *operation, co
 
 int rouse_endpoint_try(rouse_endpoint *endpoint, io_operation *operation) {
     operation->socket = &endpoint->socket;
-    return rouse_socket_attempt(operation) ? operation->error : ROUSE_EAGAIN;
+    return attempt(operation) ? operation->error : ROUSE_EAGAIN;
 }
 
 typedef struct {

@@ -11,6 +11,9 @@ typedef struct {
     rouse_link waits;
 } rouse_endpoint;
 
+/* For a task: opens an IP socket of its run's network, which is the system's or a simulated one. */
+int rouse_endpoint_open_socket(os_socket *socket, os_socket_kind kind, os_family family);
+
 /* Takes over an open socket. */
 void rouse_endpoint_init(rouse_endpoint *endpoint, const os_socket *socket);
 

@@ -61,7 +61,7 @@ static int create_inlets(rouse_bound *bound, size_t most) {
 static int open_inlet(rouse_bound *bound, const os_address *address, size_t most,
                       const rouse_bound_plan *plan) {
     os_socket socket;
-    int error = rouse_os_socket_open(&socket, plan->kind, address->family);
+    int error = rouse_endpoint_open_socket(&socket, plan->kind, address->family);
     if (error) return error;
     error = plan->setup(&socket, address, plan->arg);
     if (!error && !bound->inlets) error = create_inlets(bound, most);

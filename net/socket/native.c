@@ -21,7 +21,7 @@ int rouse_stream_native_handle(rouse_stream *stream, unsigned direction, intptr_
     const rouse_stream_kind *kind = innermost->kind;
     bool writing = direction == ROUSE_WRITABLE;
     const os_socket *found = kind->native_handle ? kind->native_handle(innermost, writing) : NULL;
-    if (!found)
+    if (!found || found->simulated)
         return rouse_fail(ROUSE_ENOTSUP, "%s: this stream %s no handle of the system", call,
                           writing ? "writes to" : "reads from");
     *handle = (intptr_t)found->handle;
@@ -32,6 +32,9 @@ static int handle_of_bound(const rouse_bound *bound, const char *call, intptr_t 
     if (!handle) return rouse_fail_null(call, "handle");
     *handle = -1;
     if (!bound) return rouse_fail_null(call, "the socket");
+    if (bound->endpoint.socket.simulated)
+        return rouse_fail(ROUSE_ENOTSUP, "%s: a simulated socket has no handle of the system",
+                          call);
     /* An option that was set on one of them would hold for some clients and not for others. */
     if (bound->inlets)
         return rouse_fail(

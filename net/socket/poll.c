@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/base/detail.h"
+#include "core/sched/simulation.h"
 #include "core/sched/task.h"
 #include "core/scope/wait.h"
 #include "platform/watch.h"
@@ -84,6 +85,7 @@ static int check_items(const rouse_poll_item *items, size_t count) {
 
 int rouse_poll(rouse_poll_item *items, size_t count) {
     if (!items && count) return rouse_fail_null(call, "items");
+    if (rouse_refuse_if_simulated(call)) return ROUSE_ENOTSUP;
     /* Other tasks get their turn first, and not last as in other calls. One of them might read the
        socket that this call has just found readable, and the owner's read of it might then block.
      */

@@ -35,7 +35,7 @@ static int refuse_own_peer(const os_socket *socket, const os_address *target) {
 
 static int connect_endpoint(connector *self, rouse_endpoint *endpoint, os_address *address) {
     os_socket socket;
-    int error = rouse_os_socket_open(&socket, OS_STREAM, address->family);
+    int error = rouse_endpoint_open_socket(&socket, OS_STREAM, address->family);
     if (error) return error;
     rouse_os_socket_prepare_connect(&socket, address);
     rouse_endpoint_init(endpoint, &socket);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "platform/common/sockets.h"
+#include "platform/simulator.h"
 
 static int native_family(os_family family) {
     return family == OS_IPV6 ? AF_INET6 : AF_INET;
@@ -65,6 +66,7 @@ int rouse_os_socket_open(os_socket *socket, os_socket_kind kind, os_family famil
 }
 
 int rouse_os_socket_bind(os_socket *socket, const os_address *address) {
+    if (socket->simulated) return rouse_simnet_bind(socket->simulated, address);
     int error = 0;
     if (socket->kind == OS_LISTENER && NATIVE_REBIND_NEEDS_REUSEADDR)
         error = rouse_socket_set_option(socket, SOL_SOCKET, SO_REUSEADDR, 1);
@@ -78,10 +80,12 @@ int rouse_os_socket_bind(os_socket *socket, const os_address *address) {
 }
 
 int rouse_os_socket_listen(os_socket *socket, int backlog) {
+    if (socket->simulated) return rouse_simnet_listen(socket->simulated, backlog);
     return native_result(listen(rouse_socket_handle(socket), backlog ? backlog : SOMAXCONN));
 }
 
 int rouse_os_socket_local_address(const os_socket *socket, os_address *address) {
+    if (socket->simulated) return rouse_simnet_address(socket->simulated, false, address);
     native_address native = {0};
     socklen_t size = sizeof native;
     int error = native_result(getsockname(rouse_socket_handle(socket), &native.any, &size));
@@ -90,6 +94,7 @@ int rouse_os_socket_local_address(const os_socket *socket, os_address *address) 
 }
 
 int rouse_os_socket_peer_address(const os_socket *socket, os_address *address) {
+    if (socket->simulated) return rouse_simnet_address(socket->simulated, true, address);
     native_address native = {0};
     socklen_t size = sizeof native;
     int error = native_result(getpeername(rouse_socket_handle(socket), &native.any, &size));
@@ -98,12 +103,14 @@ int rouse_os_socket_peer_address(const os_socket *socket, os_address *address) {
 }
 
 int rouse_os_socket_set_peer(os_socket *socket, const os_address *address) {
+    if (socket->simulated) return rouse_simnet_set_peer(socket->simulated, address);
     native_address native;
     socklen_t size = rouse_address_to_native(address, &native);
     return native_result(connect(rouse_socket_handle(socket), &native.any, size));
 }
 
 int rouse_os_socket_keep_alive(os_socket *socket, const os_keep_alive *keep_alive) {
+    if (socket->simulated) return rouse_simnet_keep_alive(socket->simulated, keep_alive);
     int seconds = keep_alive->acknowledge_seconds;
     int error = seconds ? rouse_native_time_acknowledgements(socket, seconds) : 0;
     if (error || !keep_alive->idle_seconds) return error;
@@ -121,12 +128,14 @@ int rouse_socket_note(os_socket *socket, int error) {
 }
 
 int rouse_os_socket_shutdown(os_socket *socket) {
+    if (socket->simulated) return rouse_simnet_shutdown(socket->simulated);
     if (socket->lost) return socket->lost;
     int error = native_result(shutdown(rouse_socket_handle(socket), NATIVE_SHUT_WRITE));
     return rouse_socket_note(socket, error);
 }
 
 int rouse_os_socket_find_loss(os_socket *socket) {
+    if (socket->simulated) return rouse_simnet_find_loss(socket->simulated);
     if (!socket->lost) socket->lost = native_pending_error(rouse_socket_handle(socket));
     return socket->lost;
 }
@@ -134,6 +143,10 @@ int rouse_os_socket_find_loss(os_socket *socket) {
 void rouse_os_socket_close(os_socket *socket, bool reset) {
     if (!rouse_os_is_ip_socket(socket)) {
         rouse_native_handle_close(socket, reset);
+        return;
+    }
+    if (socket->simulated) {
+        rouse_simnet_close(socket->simulated, reset);
         return;
     }
     native_socket handle = rouse_socket_handle(socket);

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 
 #include "platform/common/sockets.h"
+#include "platform/simulator.h"
 
 #ifndef TCP_KEEPIDLE
 #define TCP_KEEPIDLE TCP_KEEPALIVE /* macOS */
@@ -49,6 +50,7 @@ int rouse_native_time_acknowledgements(const os_socket *socket, int seconds) {
 }
 
 size_t rouse_os_socket_unacknowledged(const os_socket *socket) {
+    if (socket->simulated) return rouse_simnet_unacknowledged(socket->simulated);
     int count = 0;
 #if defined(SO_NWRITE) /* macOS */
     socklen_t size = sizeof count;

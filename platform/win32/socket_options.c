@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "platform/common/sockets.h"
+#include "platform/simulator.h"
 
 #include <mstcpip.h>
 #include <winternl.h>
@@ -34,6 +35,7 @@ uint32_t rouse_os_interface_number(const char *name) {
 /* Windows answers a refusal by sending its SYN again for two seconds, though on loopback nothing
    can have been lost. Versions that cannot be told otherwise are only slower. */
 void rouse_os_socket_prepare_connect(os_socket *socket, const os_address *address) {
+    if (socket->simulated) return;
     static const uint8_t ipv6_loopback[16] = {[15] = 1};
     struct {
         USHORT round_trip;
@@ -76,6 +78,7 @@ int rouse_native_time_acknowledgements(const os_socket *socket, int seconds) {
 
 /* SIO_TCP_INFO counts the bytes in flight, but not those that have yet to be sent. */
 size_t rouse_os_socket_unacknowledged(const os_socket *socket) {
+    if (socket->simulated) return rouse_simnet_unacknowledged(socket->simulated);
     (void)socket;
     return OS_COUNT_UNKNOWN;
 }

@@ -20,6 +20,11 @@ const char *test_backend(void) {
     return current_run.backend ? current_run.backend : getenv("ROUSE_BACKEND");
 }
 
+void test_needs_the_system(void) {
+    if (current_run.backend && strcmp(current_run.backend, "sim") == 0)
+        test_skip("it needs the system, which \"sim\" does not have");
+}
+
 size_t test_threads(void) {
     return current_run.threads;
 }
@@ -175,6 +180,7 @@ static void plan_runs_on(const char *backend) {
 
 static void plan_runs(void) {
     const char *only = getenv("ROUSE_BACKEND");
+    if (only && strcmp(only, "sim") == 0) plan_runs_on(only);
     for (size_t i = 0; rouse_backend_name(i); i++)
         if (!only || !*only || strcmp(only, rouse_backend_name(i)) == 0)
             plan_runs_on(rouse_backend_name(i));

@@ -76,6 +76,9 @@ uint64_t test_replay_seed(void);
 /* Ends the case, on every back end, and has the summary give the reason. */
 _Noreturn void test_skip(const char *reason);
 
+/* Skips the case if its back end is "sim". The fixtures that need the system call it. */
+void test_needs_the_system(void);
+
 /* Sets a variable for getenv and for child processes. NULL removes it. */
 void test_set_environment(const char *name, const char *value);
 

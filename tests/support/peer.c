@@ -65,6 +65,7 @@ test_socket test_socket_refuse(void) {
 }
 
 test_socket test_socket_listen(void) {
+    test_needs_the_system();
     test_socket listener = test_socket_bind();
     REQUIRE(listen(native(&listener), SOMAXCONN) == 0);
     return listener;
@@ -81,6 +82,7 @@ test_socket test_socket_accept(const test_socket *listener) {
 }
 
 test_socket test_socket_connect(int port) {
+    test_needs_the_system();
     test_socket connection = wrap(socket(AF_INET, SOCK_STREAM, 0));
     struct sockaddr_in address = loopback(port);
     REQUIRE(connect(native(&connection), (struct sockaddr *)&address, sizeof address) == 0);

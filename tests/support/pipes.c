@@ -15,6 +15,7 @@ static test_path unique_path(const char *folder) {
 }
 
 test_pipe test_pipe_open(void) {
+    test_needs_the_system();
 #ifdef _WIN32
     HANDLE ends[2];
     REQUIRE(CreatePipe(&ends[0], &ends[1], NULL, 64 * 1024));
@@ -27,6 +28,7 @@ test_pipe test_pipe_open(void) {
 
 #ifdef _WIN32
 test_path test_local_path(void) {
+    test_needs_the_system();
     return unique_path("\\\\.\\pipe\\");
 }
 
@@ -133,6 +135,7 @@ void test_needs_half_close(void) {
 
 rouse_process *test_start_process(rouse_scope *scope, const char *name,
                                   const rouse_process_options *options) {
+    test_needs_the_system();
     test_command command;
     rouse_process *process;
     REQUIRE_OK(rouse_process_start(&process, scope, test_child_command(&command, name), options));

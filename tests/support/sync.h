@@ -22,6 +22,7 @@ static inline void test_spawn_away(rouse_scope *scope, rouse_task_fn task, void 
 
 /* rouse_run on this many threads, whatever the present setting. */
 static inline int test_run_on(size_t threads, rouse_task_fn task, void *arg) {
+    if (threads > 1) test_needs_the_system();
     rouse_options options = {.backend = test_backend(), .threads = threads};
     return rouse_run(task, arg, &options);
 }
