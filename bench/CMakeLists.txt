@@ -19,6 +19,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   rouse_add_bench(switch SOURCES switch.c measure.c LIBRARIES rouse::rouse)
   target_include_directories(bench-switch PRIVATE "${PROJECT_SOURCE_DIR}")
   rouse_add_bench(tasks SOURCES tasks.c measure.c LIBRARIES rouse::rouse)
+  rouse_add_bench(explore SOURCES explore.c measure.c LIBRARIES rouse::rouse)
   rouse_add_bench(io-rouse SOURCES io_rouse.c transfer.c measure.c LIBRARIES rouse::rouse)
   rouse_add_bench(io-plain SOURCES io_plain.c transfer.c measure.c sockets.c
                   LIBRARIES rouse_openssl Threads::Threads)

@@ -104,6 +104,13 @@ def stream_row(programs: Path, name: str, unit: str, rival: str, *arguments: str
     }, [Target(rival, 0.95, at_least=True)])
 
 
+def simulation_row(programs: Path, requests: int) -> Row:
+    return Row(f"a simulated run of {requests} request{'s' * (requests > 1)}", "us", {
+        name: partial(run, CORES[:1], f"{programs}/bench-explore", backend, str(requests))
+        for name, backend in (("rouse", "sim"), ("loopback", "epoll"))
+    }, [Target("loopback", 1 / 10)])
+
+
 def all_rows(programs: Path, windows_programs: Path, wine: str, pem: str) -> list[Row]:
     tasks = partial(task_row, programs)
     stream = partial(stream_row, programs)
@@ -140,6 +147,11 @@ def all_rows(programs: Path, windows_programs: Path, wine: str, pem: str) -> lis
             "rouse": partial(run, CORES, *compute, "2"),
             "one thread": partial(run, CORES, *compute, "1"),
         }, [Target("one thread", 1 / 1.8)]),
+        Row("exploring a request and its reply in full", "ms",
+            {"rouse": partial(run, CORES[:1], f"{programs}/bench-explore", "explore")},
+            [Target(None, 100)]),
+        simulation_row(programs, 1),
+        simulation_row(programs, 100),
         Row("echo under Wine, 100 connections", "requests/s", {
             name: partial(echo, programs, [wine, f"{windows_programs}/bench-echo-{name}.exe", "{}"], 100)
             for name in ("rouse", "libuv")

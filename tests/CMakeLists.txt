@@ -32,6 +32,13 @@ set_tests_properties(lifetimes PROPERTIES LABELS soak)
 target_compile_definitions(rouse_test_lifetimes PRIVATE
                            QUICK_PROGRAMS=$<IF:$<BOOL:${CMAKE_CROSSCOMPILING}>,50,300>)
 
+claim(sources net/explore/*.c)
+if(ROUSE_WITH_OPENSSL)
+  list(APPEND sources support/tls_fixtures.c)
+endif()
+rouse_add_suite(explore SOURCES ${sources} LIBRARIES $<TARGET_NAME_IF_EXISTS:rouse_openssl>
+                ENVIRONMENT ROUSE_BACKEND=sim)
+
 claim(sources core/run/guest.c)
 if(ROUSE_WITH_LIBUV)
   rouse_add_suite(guest SOURCES ${sources} ENVIRONMENT ROUSE_BACKEND=libuv ROUSE_TEST_THREADS=1,2)
