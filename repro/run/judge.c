@@ -12,12 +12,12 @@ enum verdict verdict_of(const struct finding *finding, enum diagnosis planted,
     return not_ruled_out && !evidence_is_full ? VERDICT_PASS : VERDICT_FAIL;
 }
 
-static void add_option(struct text *command, const char *option, const char *value) {
+void replay_add_option(struct text *command, const char *option, const char *value) {
     text_format(command, " %s ", option);
     system_quote(command, value);
 }
 
-static void add_time(struct text *command, const char *option, int64_t value_ms, int64_t usual_ms) {
+void replay_add_time(struct text *command, const char *option, int64_t value_ms, int64_t usual_ms) {
     if (value_ms != usual_ms) text_format(command, " %s %" PRId64 "ms", option, value_ms);
 }
 
@@ -29,18 +29,19 @@ static void write_replay(const struct settings *settings, const struct result *r
     if (settings->full) text_add(command, " --full");
     if (settings->strict) text_add(command, " --strict");
     if (settings->deadline_is_total) text_add(command, " --deadline total");
-    if (settings->protocol) add_option(command, "--protocol", protocol_names[settings->protocol]);
+    if (settings->protocol)
+        replay_add_option(command, "--protocol", protocol_names[settings->protocol]);
     for (size_t index = 0; index < settings->scripts.count; index++)
-        add_option(command, "--script", settings->scripts.items[index]);
+        replay_add_option(command, "--script", settings->scripts.items[index]);
     for (size_t index = 0; index < settings->variables.count; index++)
-        add_option(command, "--env", settings->variables.items[index]);
-    add_option(command, "--filter", result->name);
+        replay_add_option(command, "--env", settings->variables.items[index]);
+    replay_add_option(command, "--filter", result->name);
     if (settings->command == COMMAND_MATRIX || settings->backends.count)
-        add_option(command, "--backend", result->backend);
+        replay_add_option(command, "--backend", result->backend);
     if (result->seed >= 0) text_format(command, " --seed %" PRId64, result->seed);
-    add_time(command, "--timeout", settings->timeout_ms, 0);
-    add_time(command, "--patience", settings->patience_ms, DEFAULT_PATIENCE_MS);
-    add_time(command, "--startup", settings->startup_ms, DEFAULT_STARTUP_MS);
+    replay_add_time(command, "--timeout", settings->timeout_ms, 0);
+    replay_add_time(command, "--patience", settings->patience_ms, DEFAULT_PATIENCE_MS);
+    replay_add_time(command, "--startup", settings->startup_ms, DEFAULT_STARTUP_MS);
     for (char **argument = settings->operands; *argument; argument++) {
         text_add(command, argument == settings->operands ? " -- " : " ");
         system_quote(command, *argument);

@@ -12,4 +12,8 @@ enum verdict verdict_of(const struct finding *finding, enum diagnosis planted,
 void judge_trial(struct trial *trial, struct finding finding, struct result *result);
 void judge_skipped(const char *reason, struct result *result);
 
+/* These append to a replay command. The second leaves out a time that is the usual one. */
+void replay_add_option(struct text *command, const char *option, const char *value);
+void replay_add_time(struct text *command, const char *option, int64_t value_ms, int64_t usual_ms);
+
 #endif

@@ -220,7 +220,7 @@ void trial_stop_peers(struct trial *trial) {
         peer_stop(trial->connections[index].peer);
         connection_watch(&trial->connections[index]);
         const struct timeline *seen = peer_timeline(trial->connections[index].peer);
-        char label[32] = "";
+        char label[40] = "";
         if (trial->connection_count > 1)
             (void)snprintf(label, sizeof label, "connection %zu: ", index + 1);
         for (const struct moment *moment = seen->moments; moment < seen->moments + seen->count;

@@ -1,5 +1,6 @@
 #include "sweep/account.h"
 
+#include "run/judge.h"
 #include "sweep/lines.h"
 
 #include <inttypes.h>
@@ -82,15 +83,6 @@ static void write_evidence(const struct sweep *sweep, const struct run *run,
     describe_evidence(&evidence, lines);
 }
 
-static void add_option(struct text *command, const char *option, const char *value) {
-    text_format(command, " %s ", option);
-    system_quote(command, value);
-}
-
-static void add_time(struct text *command, const char *option, int64_t value_ms, int64_t usual_ms) {
-    if (value_ms != usual_ms) text_format(command, " %s %" PRId64 "ms", option, value_ms);
-}
-
 static void add_word(struct text *command, const char *word, const char *folder) {
     struct text filled = {0};
     for (const char *at; folder && (at = strstr(word, "{dir}")) != NULL;
@@ -102,10 +94,12 @@ static void add_word(struct text *command, const char *word, const char *folder)
     text_free(&filled);
 }
 
-void write_program(const struct settings *settings, const char *folder, struct text *command) {
-    add_time(command, "--timeout", settings->timeout_ms, 0);
-    add_time(command, "--patience", settings->patience_ms, DEFAULT_PATIENCE_MS);
-    add_time(command, "--startup", settings->startup_ms, DEFAULT_STARTUP_MS);
+void write_program(const struct sweep *sweep, const char *folder, struct text *command) {
+    const struct settings *settings = sweep->settings;
+    replay_add_time(command, "--timeout", sweep->timeout_ms,
+                    settings->timeout_ms || !sweep->timeout_ms ? 0 : DEFAULT_TIMEOUT_MS);
+    replay_add_time(command, "--patience", settings->patience_ms, DEFAULT_PATIENCE_MS);
+    replay_add_time(command, "--startup", settings->startup_ms, DEFAULT_STARTUP_MS);
     for (size_t index = 0; index < settings->variables.count; index++) {
         text_add(command, " --env");
         add_word(command, settings->variables.items[index], folder);
@@ -115,22 +109,23 @@ void write_program(const struct settings *settings, const char *folder, struct t
         add_word(command, *argument, folder);
 }
 
-static void write_replay(const struct settings *settings, const struct strike *strike,
+static void write_replay(const struct sweep *sweep, const struct strike *strike,
                          struct text *command) {
+    const struct settings *settings = sweep->settings;
     system_quote(command, settings->invoked_as);
     text_add(command, " sweep");
-    add_option(command, "--upstream", settings->upstream);
+    replay_add_option(command, "--upstream", settings->upstream);
     for (size_t index = 0; index < settings->results.count; index++)
-        add_option(command, "--result", settings->results.items[index]);
+        replay_add_option(command, "--result", settings->results.items[index]);
     if (settings->port) text_format(command, " --port %" PRId64, settings->port);
     text_format(command, " --fault %s --at %" PRId64 ":%" PRId64 ":%" PRId64,
                 fault_name(strike->fault), strike->point.connection, strike->point.turn,
                 strike->point.offset);
-    write_program(settings, NULL, command);
+    write_program(sweep, NULL, command);
 }
 
 void account_for(const struct sweep *sweep, const struct run *run, struct details *details) {
     write_timeline(sweep, run, &details->timeline);
     write_evidence(sweep, run, details);
-    write_replay(sweep->settings, &run->strike, &details->replay);
+    write_replay(sweep, &run->strike, &details->replay);
 }

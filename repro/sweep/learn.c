@@ -79,9 +79,25 @@ struct measures {
     int64_t quiet_ms;
 };
 
+/* The usual timeout is the harness's guess. It can be too short for a large reply or a slow
+ * machine. */
+static bool raise_timeout(struct sweep *sweep, const struct run *run) {
+    enum { FACTOR = 3, MOST_MS = FACTOR * FACTOR * DEFAULT_TIMEOUT_MS };
+    if (sweep->settings->timeout_ms || !sweep->timeout_ms || sweep->timeout_ms >= MOST_MS ||
+        is_well(run) || !run->evidence.exit.at_ms || !ran_out_of_time(sweep, run))
+        return false;
+    sweep->timeout_ms *= FACTOR;
+    return true;
+}
+
 static bool learn_plainly(struct sweep *sweep, struct measures *measures) {
     struct run run = {.is_healthy = true, .recording.keeps_bytes = sweep->settings->save != NULL};
-    bool is_good = run_program(sweep, &run) && (is_well(&run) || refuse(sweep, &run));
+    const struct run asked = run;
+    while (run_program(sweep, &run) && raise_timeout(sweep, &run)) {
+        run_free(&run);
+        run = asked;
+    }
+    bool is_good = sweep_goes_on(sweep) && (is_well(&run) || refuse(sweep, &run));
     if (is_good) {
         const struct proxy_facts *relay = &run.relay;
         measures->longest_ms = larger(measures->longest_ms, run.ended_ms - run.evidence.started_ms);
@@ -240,6 +256,10 @@ bool sweep_learn(struct sweep *sweep) {
     sweep->healthy_ms = measures.longest_ms;
     sweep->healthy_quiet_ms = measures.quiet_ms;
     choose_jobs(sweep, &measures);
+    if (!sweep->settings->timeout_ms && sweep->timeout_ms > DEFAULT_TIMEOUT_MS)
+        text_format(&sweep->notes,
+                    "A healthy run needed more time, so the timeout was %" PRId64 " ms.\n",
+                    sweep->timeout_ms);
     return sweep_goes_on(sweep);
 }
 
@@ -276,7 +296,8 @@ static void excuse_alike(struct sweep *sweep, const struct capture *output) {
 bool sweep_check_health(struct sweep *sweep) {
     enum { RECOVERY_MS = 300 }; /* for the server to notice that the last connections are gone */
     for (int tries = 1; !sweep->suffering; tries++) {
-        struct run run = {.is_healthy = true};
+        /* A busy machine is no suffering server, so the later tries get a longer timeout. */
+        struct run run = {.is_healthy = true, .extra_timeout_ms = (tries - 1) * sweep->timeout_ms};
         bool is_done =
             !run_program(sweep, &run) || (is_well(&run) && learn_from_control(sweep, &run.outcome));
         if (!is_done && (tries == LAST_TRIES || (run.evidence.hung && tries > 1))) {

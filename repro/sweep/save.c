@@ -195,7 +195,7 @@ bool can_be_saved(const struct sweep *sweep, const struct attempt *attempt) {
 }
 
 static void write_heading(struct writer *writer, const char *path) {
-    const struct settings *settings = writer->sweep->settings;
+
     const struct strike *strike = &writer->attempt->strike;
     struct text command = {0};
     text_format(&writer->script, "# With %s ", fault_phrase(strike->fault));
@@ -204,7 +204,7 @@ static void write_heading(struct writer *writer, const char *path) {
     text_add(&command, "rouse-repro client --script ");
     system_quote(&command, path);
 
-    write_program(settings, ".", &command);
+    write_program(writer->sweep, ".", &command);
     text_add_escaped(&writer->script, ESCAPE_TERMINAL, command.data);
     text_add(&writer->script, "\n\n");
     text_free(&command);

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import shlex
 import signal
 import socket
@@ -9,7 +10,7 @@ import subprocess
 import threading
 import xml.etree.ElementTree as xml
 
-from support import COMMAND, Case, Report, client, run, server, sweep
+from support import COMMAND, ROOT, Case, Report, client, run, server, sweep
 
 SHORT = ["--fault=fin", "--at=2:4", *client("short")]
 SUMMARY = "a FIN after byte 4 of reply 2 is taken for success"
@@ -69,6 +70,11 @@ class Commands(Case):
             again = run(*shlex.split(replay)[2:])
         self.assertEqual((done.returncode, again.returncode), (1, 1))
         self.assertRegex(again.stdout, r"a FIN after byte \d of reply 2 is taken for success")
+
+    def check_the_readme_shows_rows_of_the_survey(self, _):
+        rows = re.findall(r"^\|.* (?:sound|\*\*exit 0\*\*) .*$", (ROOT / "README.md").read_text(), re.M)
+        self.assertTrue(rows)
+        self.assertLessEqual(set(rows), set((ROOT / "docs/sweep.md").read_text().splitlines()))
 
     def check_junit(self, _):
         with server() as upstream:

@@ -3,6 +3,7 @@
 import itertools
 import os
 import threading
+import time
 
 from support import VALUES, Case, answer, client, server, sweep
 
@@ -100,6 +101,15 @@ class Results(Case):
         with server(goes_wrong) as upstream:
             report = sweep(upstream, "--fault=fin", "--points=2", "--jobs=1", *client("retries"))
         self.assert_failures(report, "healthy-afterwards")
+
+    def check_a_slow_server_gets_a_longer_timeout(self, _):
+        def slow(connection):
+            time.sleep(1.2)
+            answer(connection)
+
+        with server(slow) as upstream:
+            report = sweep(upstream, "--fault=fin", "--at=2:4", *client("short"))
+        self.assertRegex(report.cases["fin.truncation-hidden"]["replay"], "--timeout [39]000ms")
 
     def check_a_greeting_is_a_turn(self, _):
         def greets(connection):
