@@ -22,7 +22,8 @@ bool folder_walk(const char *path, bool follows_link,
         uv_fs_t request;
         uv_dirent_t entry;
         bool is_listed = uv_fs_scandir(NULL, &request, path, 0, NULL) >= 0;
-        while (is_listed && goes_on && uv_fs_scandir_next(&request, &entry) == 0) {
+        while (is_listed && uv_fs_scandir_next(&request, &entry) == 0) {
+            if (!goes_on) continue; /* libuv 1.44 leaks a list that is not read to its end */
             struct text below = {0};
             text_format(&below, "%s/%s", path, entry.name);
             goes_on = folder_walk(below.data, false, visit, context);

@@ -13,7 +13,7 @@ PATH = sys.argv[-1]
 
 def connect():
     connection = _socket.socket()
-    connection.settimeout({"no-timeout": None, "slow-timeout": 4 * TIMEOUT}.get(BEHAVIOUR, TIMEOUT))
+    connection.settimeout({"no-timeout": None, "slow-timeout": 5}.get(BEHAVIOUR, TIMEOUT))
     connection.connect(("127.0.0.1", PORT))
     return connection
 

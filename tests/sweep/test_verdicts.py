@@ -36,7 +36,8 @@ class Verdicts(Case):
         self.assert_failures(report, "stall.deadline-missed")
 
     def check_a_timeout_that_is_far_too_late(self, _):
-        report = swept("slow-timeout", "--fault=stall", "--at=1:0", "--patience=20s")
+        report = swept("slow-timeout", "--fault=stall", "--at=1:0", "--timeout=100ms",
+                       "--patience=20s")
         self.assert_failures(report, "stall.deadline-missed.slow")
 
     def check_a_late_reply_that_is_taken_for_the_next(self, _):
