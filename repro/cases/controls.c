@@ -75,21 +75,24 @@ static const struct pair {
     const char *client_case;
     unsigned traits;
     enum diagnosis planted;
-} pairs[] = {{"untimed-line", "mid-line.silence", 0, DIAGNOSIS_DEADLINE_MISSED},
-             {"last-line-dropped", "mid-line.half-close", 0, DIAGNOSIS_DATA_LOST},
-             {"split-character", "split-character.half-close", 0, DIAGNOSIS_DATA_LOST},
-             {"polls-for-bytes", "part.half-close.with-data", 0, DIAGNOSIS_EOF_MISSED},
-             {"untimed-write", "upload.never-read", 0, DIAGNOSIS_WRITE_BLOCKED},
-             {"untimed-connect", "connect.never-answered", 0, DIAGNOSIS_DEADLINE_MISSED},
-             {"late-timeout", "part.silence", TRAIT_PUNCTUAL, DIAGNOSIS_DEADLINE_MISSED},
-             {"socket-left-open", "part.silence", TRAIT_PUNCTUAL, DIAGNOSIS_STUCK_AFTER_WAKE},
-             {"leaky-retry", "part.silence", TRAIT_PUNCTUAL, DIAGNOSIS_STUCK_AFTER_WAKE},
-             {"renewed-deadline", "part.drip", TRAIT_TOTAL, DIAGNOSIS_DEADLINE_MISSED},
-             {"length-unchecked", "http/sized.cut", 0, DIAGNOSIS_TRUNCATION_HIDDEN},
-             {"waits-for-close", "http/sized.kept-open", 0, DIAGNOSIS_EOF_MISSED},
-             {"stale-connection", "http/reused.close", 0, DIAGNOSIS_TRUNCATION_HIDDEN},
-             {"untimed-handshake", "tls/handshake.silence", 0, DIAGNOSIS_DEADLINE_MISSED},
-             {"bare-fin-accepted", "tls/part.no-notify", TRAIT_TLS, DIAGNOSIS_TRUNCATION_HIDDEN}};
+} pairs[] = {
+    {"untimed-line", "mid-line.silence", 0, DIAGNOSIS_DEADLINE_MISSED},
+    {"last-line-dropped", "mid-line.half-close", 0, DIAGNOSIS_DATA_LOST},
+    {"split-character", "split-character.half-close", 0, DIAGNOSIS_DATA_LOST},
+    {"polls-for-bytes", "part.half-close.with-data", 0, DIAGNOSIS_EOF_MISSED},
+    {"untimed-write", "upload.never-read", 0, DIAGNOSIS_WRITE_BLOCKED},
+    {"untimed-connect", "connect.never-answered", 0, DIAGNOSIS_DEADLINE_MISSED},
+    {"late-timeout", "part.silence", TRAIT_PUNCTUAL, DIAGNOSIS_DEADLINE_MISSED},
+    {"socket-left-open", "part.silence", TRAIT_PUNCTUAL, DIAGNOSIS_STUCK_AFTER_WAKE},
+    {"leaky-retry", "part.silence", TRAIT_PUNCTUAL, DIAGNOSIS_STUCK_AFTER_WAKE},
+    {"renewed-deadline", "part.drip", TRAIT_TOTAL, DIAGNOSIS_DEADLINE_MISSED},
+    {"length-unchecked", "http/sized.cut", 0, DIAGNOSIS_TRUNCATION_HIDDEN},
+    {"waits-for-close", "http/sized.kept-open", 0, DIAGNOSIS_EOF_MISSED},
+    {"stale-connection", "http/reused.close", 0, DIAGNOSIS_TRUNCATION_HIDDEN},
+    {"untimed-handshake", "tls/handshake.silence", 0, DIAGNOSIS_DEADLINE_MISSED},
+    {"bare-fin-accepted", "tls/part.no-notify", TRAIT_TLS, DIAGNOSIS_TRUNCATION_HIDDEN},
+    {"abandoned-read", "part.silence", TRAIT_PIPE | TRAIT_ONE_CONNECTION, DIAGNOSIS_DATA_LOST},
+    {"grandchild-holds-pipe", "part.silence", 0, DIAGNOSIS_DEADLINE_MISSED}};
 
 static bool add_pair(struct plan *plan, const struct pair *pair) {
     /* Long enough for a handshake or a request on a busy machine, which the other controls lack. */
@@ -98,6 +101,7 @@ static bool add_pair(struct plan *plan, const struct pair *pair) {
     text_format(&name, "control/%s", pair->name);
     struct test_case test_case = plan_client_case(plan, pair->client_case, false);
     test_case.traits |= pair->traits;
+    test_case.resumes = (pair->traits & TRAIT_PIPE) != 0;
     test_case.timeout_ms = PAIR_TIMEOUT_MS;
     test_case.subject[0] = pair->name;
     struct test_case twin = test_case;

@@ -6,8 +6,6 @@
 
 #include <rouse.h>
 
-enum { MATRIX_TIMEOUT_MS = 250 };
-
 /* What lies between the script and the socket. */
 struct layer {
     const char *prefix;

@@ -249,6 +249,7 @@ bool plan_build(struct plan *plan, const struct settings *settings) {
     if (!settings->scripts.count && is_matrix) {
         if (!plan_add_controls(plan)) return false; /* first, since they take longest */
         plan_add_matrix(plan);
+        plan_add_local_rows(plan);
     } else if (!settings->scripts.count) {
         plan_add_program_cases(plan);
     }

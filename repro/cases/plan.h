@@ -5,7 +5,7 @@
 #include "diagnosis/diagnose.h"
 #include "settings.h"
 
-enum { PLAN_RESULT_LIMIT = 100000, SUBJECT_ARGUMENT_LIMIT = 6 };
+enum { PLAN_RESULT_LIMIT = 100000, SUBJECT_ARGUMENT_LIMIT = 6, MATRIX_TIMEOUT_MS = 250 };
 
 /* What sets a case apart, beyond its script. */
 enum trait {
@@ -20,7 +20,9 @@ enum trait {
     TRAIT_BODY = 1 << 8,        /* it shows nothing of a HEAD request */
     TRAIT_CHUNKS = 1 << 9,      /* it shows nothing of an HTTP/1.0 request */
     TRAIT_NEED_NOT_RETRY = 1 << 10, /* the program may report a request that got no reply */
-    TRAIT_ONE_CONNECTION = 1 << 11
+    TRAIT_ONE_CONNECTION = 1 << 11,
+    TRAIT_PIPE = 1 << 14, /* a built-in subject reads its stdin, and makes no connection */
+    TRAIT_LOCAL_SOCKET = 1 << 15
 };
 
 struct test_case {
@@ -69,6 +71,7 @@ bool plan_need_identity(struct plan *plan);
 void plan_add(struct plan *plan, const char *name, struct test_case test_case);
 bool plan_add_controls(struct plan *plan);
 void plan_add_matrix(struct plan *plan);
+void plan_add_local_rows(struct plan *plan);
 void plan_add_matrix_script(struct plan *plan, const char *name, const struct script *script);
 void plan_add_program_cases(struct plan *plan);
 /* The script and traits of the usual case for a client that has this name. */

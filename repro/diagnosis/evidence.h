@@ -42,6 +42,7 @@ struct evidence {
     bool lacks_timeout;  /* nothing says that it has any */
     bool need_not_retry; /* it may report a request that got no reply */
     bool connect_unanswered;
+    bool is_local; /* the stream is a pipe or a local socket */
 
     /* What happened. */
     int64_t started_ms;

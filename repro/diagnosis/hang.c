@@ -183,6 +183,9 @@ static struct finding waiting(const struct evidence *evidence) {
     if (state == SOCKET_ESTABLISHED || state == SOCKET_FIN_WAIT ||
         evidence->peer.ending == ENDING_NONE)
         return no_fin_arrived(evidence);
+    if (evidence->is_local)
+        return one_of(EOF_MISSED_OR_STUCK, "the stream has ended, and of a pipe or a local socket "
+                                           "the kernel does not show whether that was read");
     if (state == SOCKET_UNKNOWN)
         return one_of(EOF_MISSED_OR_STUCK | POSSIBLY(DIAGNOSIS_PEER_OPEN),
                       "the program hangs, and the kernel's TCP table cannot be read here");

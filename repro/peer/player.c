@@ -53,7 +53,8 @@ static bool play_settle(struct peer *peer) {
     if (!system_counts_unread() && peer->setup.blind_settle_ms)
         limit_ms = smaller(limit_ms, peer->setup.blind_settle_ms);
     while (!peer->settle_gave_up && peer_facts(peer).copy.seen < peer->facts.sent) {
-        if (now_ms() - looked_ms >= SETTLE_TABLE_EVERY_MS && system_counts_unread()) {
+        if (now_ms() - looked_ms >= SETTLE_TABLE_EVERY_MS && system_counts_unread() &&
+            peer->wire.local_port) {
             struct socket_row row =
                 system_socket_row(peer->wire.remote_port, peer->wire.local_port);
             if (row.unread == 0 || row.state == SOCKET_GONE) break;

@@ -19,6 +19,8 @@ static void hold(struct trial *trial) {
         hold_server_trial(trial);
     else if (trial_has(trial, TRAIT_UNANSWERED))
         hold_connect_trial(trial);
+    else if (trial_has(trial, TRAIT_PIPE | TRAIT_LOCAL_SOCKET))
+        hold_local_trial(trial);
     else
         hold_client_trial(trial);
 }

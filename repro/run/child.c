@@ -92,6 +92,8 @@ int child_start(struct child *child, char **arguments) {
     (void)uv_timer_init(&child->loop, &child->tick);
     (void)uv_timer_start(&child->tick, on_tick, TICK_MS, TICK_MS);
     uv_stdio_container_t streams[3] = {{.flags = UV_IGNORE}};
+    if (child->is_given_input)
+        streams[0] = (uv_stdio_container_t){.flags = UV_INHERIT_FD, .data.fd = child->given_input};
     const uv_process_options_t options = {.exit_cb = on_exit_of_child,
                                           .file = arguments[0],
                                           .args = arguments,

@@ -24,6 +24,8 @@ struct child {
     struct process_tree tree;
     struct child_stream output;
     struct child_stream errors;
+    bool is_given_input;
+    uv_file given_input; /* its stdin, which child_start closes */
     uv_pipe_t input;
     uv_write_t input_write;
     int64_t input_left; /* bytes of text for its stdin; if 0 at the start, stdin is empty */

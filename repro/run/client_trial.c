@@ -171,9 +171,8 @@ static void examine_exit(struct trial *trial) {
         evidence->wanted_bytes = evidence->peer.sent;
 }
 
-void hold_client_trial(struct trial *trial) {
+void follow_client(struct trial *trial) {
     const struct peer_facts *peer = &trial->evidence.peer;
-    if (!trial_listen(trial) || !trial_start_program(trial, trial->listener.local_port)) return;
     await_exit(trial);
     if (trial->trouble.size) return;
     if (trial->evidence.hung) examine_hang(trial);
@@ -182,4 +181,9 @@ void hold_client_trial(struct trial *trial) {
         trial->skip_reason = "the program sent HEAD, so it reads no body";
     if (peer->got_old_request && trial_has(trial, TRAIT_CHUNKS))
         trial->skip_reason = "the program speaks HTTP/1.0, which has no chunks";
+}
+
+void hold_client_trial(struct trial *trial) {
+    if (trial_listen(trial) && trial_start_program(trial, trial->listener.local_port))
+        follow_client(trial);
 }

@@ -6,12 +6,18 @@ struct connection connection_on(const struct wire *wire) {
     return (struct connection){.peer_port = wire->local_port, .program_port = wire->remote_port};
 }
 
+/* A pipe or a local socket has no ports, and is in no table. */
+static struct socket_row find_row(int local_port, int remote_port) {
+    if (!local_port) return (struct socket_row){SOCKET_UNKNOWN, .unread = -1, .unsent = -1};
+    return system_socket_row(local_port, remote_port);
+}
+
 struct socket_row connection_program_socket(const struct connection *connection) {
-    return system_socket_row(connection->program_port, connection->peer_port);
+    return find_row(connection->program_port, connection->peer_port);
 }
 
 struct socket_row connection_peer_socket(const struct connection *connection) {
-    return system_socket_row(connection->peer_port, connection->program_port);
+    return find_row(connection->peer_port, connection->program_port);
 }
 
 void connection_identify(struct connection *connection, const struct process_tree *program) {

@@ -55,9 +55,10 @@ struct trial {
     struct timeline timeline;
 };
 
-/* These three fill in the evidence and the timeline, or else the trouble. */
+/* These four fill in the evidence and the timeline, or else the trouble. */
 void hold_client_trial(struct trial *trial);
 void hold_connect_trial(struct trial *trial);
+void hold_local_trial(struct trial *trial);
 void hold_server_trial(struct trial *trial);
 /* Kills the program, closes the sockets, and frees what the trial holds. */
 void trial_finish(struct trial *trial);
@@ -68,6 +69,8 @@ bool trial_start_program(struct trial *trial, int port);
 /* Takes over `wire`, and fills in `connection`. */
 bool trial_start_peer(struct trial *trial, struct connection *connection,
                       const struct script *script, struct wire *wire);
+/* The rest of a client's trial, once the program has been started. */
+void follow_client(struct trial *trial);
 /* Lets a few milliseconds pass. False once the run is abandoned. */
 bool trial_tick(struct trial *trial);
 bool trial_wait(struct trial *trial, int64_t duration_ms);

@@ -17,8 +17,13 @@ struct control_pair {
 /* Each list ends with a NULL name. */
 extern const struct control_pair stream_pairs[];
 extern const struct control_pair http_pairs[];
+extern const struct control_pair pipe_pairs[];
 extern const struct control_pair tls_pairs[]; /* only in a build with OpenSSL */
 const struct control_pair *find_control_pair(const char *name);
+
+/* The processes that one of pipe_pairs starts. Unlike a subject, they outlive their parent. */
+bool is_part_of_a_command(const char *name);
+int play_part_of_a_command(const char *name, int port);
 
 /* Gives a socket that does not block. A `timeout_ms` of -1 is none. */
 bool pair_connect(struct wire *wire, int port, int timeout_ms);

@@ -1,6 +1,6 @@
 /* The client of the matrix. It checks rouse's statuses itself; the harness checks the bytes. */
 #include "common/text.h"
-#include "peer/wire.h"
+#include "peer/local_wire.h"
 #include "subjects/subjects.h"
 
 #include <rouse.h>
@@ -93,8 +93,7 @@ static int resume_after_interruption(struct job *job, int verdict) {
         (void)fputs("the read was interrupted early\n", stderr);
         return SURPRISE;
     }
-    (void)fputs(SUBJECT_INTERRUPTED, stderr);
-    (void)fflush(stderr);
+    subject_announce(SUBJECT_INTERRUPTED);
     (void)copy(job);
     return 0;
 }
@@ -143,12 +142,27 @@ static int connect_with_tls(rouse_stream **stream, const char *address) {
     return status;
 }
 
+static int open_stream(const struct assignment *assignment, rouse_stream **stream) {
+    struct text address = {0};
+    int status;
+    if (assignment->transport == TRANSPORT_PIPE) {
+        status = rouse_stdio_open(stream);
+        subject_announce(SUBJECT_OPENED);
+    } else if (assignment->transport == TRANSPORT_LOCAL) {
+        local_wire_path(assignment->port, &address);
+        status = rouse_local_connect(stream, address.data);
+    } else {
+        text_format(&address, WIRE_HOST ":%d", assignment->port);
+        status = assignment->uses_tls ? connect_with_tls(stream, address.data)
+                                      : rouse_tcp_connect(stream, address.data);
+    }
+    text_free(&address);
+    return status;
+}
+
 static int connect_and_read(void *argument) {
     struct job *job = argument;
-    char address[32];
-    (void)snprintf(address, sizeof address, WIRE_HOST ":%d", job->assignment->port);
-    int status = job->assignment->uses_tls ? connect_with_tls(&job->stream, address)
-                                           : rouse_tcp_connect(&job->stream, address);
+    int status = open_stream(job->assignment, &job->stream);
     if (status == ROUSE_ECONNRESET) {
         job->read_status = status; /* on a busy machine an early reset overtakes the connect */
         return 0;

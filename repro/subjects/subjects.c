@@ -15,6 +15,11 @@ void subject_emit(const char *data, size_t size) {
     if (fwrite(data, 1, size, stdout) != size || fflush(stdout) != 0) exit(SUBJECT_SURPRISED);
 }
 
+void subject_announce(const char *news) {
+    (void)fputs(news, stderr);
+    (void)fflush(stderr);
+}
+
 int subject_copy_once(uv_os_sock_t socket) {
     char buffer[4096];
     int count = socket_receive(socket, buffer, sizeof buffer);
@@ -27,7 +32,7 @@ int subject_status_after(int last_count) {
 }
 
 const struct control_pair *find_control_pair(const char *name) {
-    const struct control_pair *lists[] = {stream_pairs, http_pairs,
+    const struct control_pair *lists[] = {stream_pairs, http_pairs, pipe_pairs,
 #ifdef ROUSE_HAS_OPENSSL
                                           tls_pairs
 #endif
@@ -49,6 +54,8 @@ int subject_main(char **arguments) {
     size_t count = 0;
     while (arguments[count])
         count++;
+    if (count == 3 && is_part_of_a_command(arguments[2]))
+        return play_part_of_a_command(arguments[2], (int)strtol(arguments[0], NULL, 10));
     const struct control_subject *control = count == 3 ? find_control_subject(arguments[2]) : NULL;
     const struct control_pair *pair = count == 4 ? find_control_pair(arguments[2]) : NULL;
     if (!control && !pair && count != 7) {
@@ -65,6 +72,8 @@ int subject_main(char **arguments) {
     assignment.bound = (enum bound)index_of(arguments[5], bound_names, BOUND_COUNT);
     assignment.reads_late = strcmp(arguments[6], "late") == 0;
     assignment.uses_tls = strcmp(arguments[2], SUBJECT_ROUSE_TLS) == 0;
+    if (strcmp(arguments[2], SUBJECT_ROUSE_PIPE) == 0) assignment.transport = TRANSPORT_PIPE;
+    if (strcmp(arguments[2], SUBJECT_ROUSE_LOCAL) == 0) assignment.transport = TRANSPORT_LOCAL;
     bool is_bare = strcmp(arguments[2], BACKEND_BARE_LIBUV) == 0;
     return is_bare ? libuv_subject(&assignment) : rouse_subject(&assignment);
 }

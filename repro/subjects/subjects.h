@@ -10,6 +10,10 @@
 
 #define SUBJECT_COMMAND "subject"
 #define SUBJECT_ROUSE_TLS "rouse-tls"
+#define SUBJECT_ROUSE_PIPE "rouse-pipe"
+#define SUBJECT_ROUSE_LOCAL "rouse-local" /* its PORT is the number of a local socket */
+/* On stderr, it tells the peer of a pipe to begin. */
+#define SUBJECT_OPENED "opened\n"
 /* On stderr, it asks the peer for the rest of the stream. */
 #define SUBJECT_INTERRUPTED "interrupted\n"
 
@@ -31,6 +35,7 @@ struct assignment {
     enum bound bound;
     bool reads_late;
     bool uses_tls;
+    enum { TRANSPORT_TCP, TRANSPORT_PIPE, TRANSPORT_LOCAL } transport;
 };
 
 /* `arguments` follow SUBJECT_COMMAND. These three give an exit status. */
@@ -49,6 +54,8 @@ extern const struct control_subject native_control_subjects[];
 const struct control_subject *find_control_subject(const char *name);
 
 void subject_emit(const char *data, size_t size);
+/* Tells the harness, on stderr. */
+void subject_announce(const char *news);
 /* Receives once and emits. Gives a count or a libuv error code. */
 int subject_copy_once(uv_os_sock_t socket);
 int subject_status_after(int last_count);

@@ -19,10 +19,11 @@ function(add_example_tests group backend)
 endfunction()
 
 foreach(backend IN LISTS rouse_backends)
-  foreach(group Echo Proxy LineClient FetchHead FileServer)
+  foreach(group Echo Proxy LineClient FetchHead FileServer Netcat)
     add_example_tests(${group} ${backend})
   endforeach()
 endforeach()
 if(NOT WIN32 AND NOT ROUSE_SANITIZE) # Wine's or a sanitizer's memory would drown the proxy's
   add_example_tests(Gigabyte epoll)
+  add_example_tests(OtherNetcats epoll)
 endif()

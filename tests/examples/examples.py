@@ -289,4 +289,49 @@ class FileServer(Case):
             self.assertEqual(self.server.wait(PATIENCE_S), 0)
 
 
+class Netcat(Case):
+    def test_passes_the_strict_cases(self):
+        result = run(repro, "client", "--strict", "--", example("netcat"), "{host}:{port}",
+                     "{timeout_ms}")
+        report = (result.stdout + result.stderr).decode(errors="replace")
+        self.assertRegex(report, r"\n2\d passed, 0 failed", report)
+        self.assertEqual(result.returncode, 0)
+
+    def talk(self, address, request):
+        return subprocess.run([*emulator, example("netcat"), address, f"{PATIENCE_S}000"],
+                              input=request, stdout=subprocess.PIPE, timeout=PATIENCE_S)
+
+    def test_megabytes_come_back_from_an_echo_server_as_they_were(self):
+        result = self.talk(f"127.0.0.1:{self.start('echo_server')[1]}", 3 * BLOCK)
+        self.assertEqual(result.returncode, 0)
+        self.assertTrue(result.stdout == 3 * BLOCK)
+
+    if repro.suffix != ".exe":  # there a local socket is a named pipe, which Redis does not offer
+
+        def test_reaches_redis_through_its_unix_socket(self):
+            folder = self.keep(tempfile.TemporaryDirectory())
+            redis = self.keep(running(["redis-server", "--port", "0", "--save", "", "--dir", folder,
+                                       "--unixsocket", f"{folder}/socket"]))
+            self.assertTrue(any(b"ready to accept" in line.lower() for line in redis.stdout))
+            result = self.talk(f"{folder}/socket", b"PING\r\n")
+            self.assertEqual((result.returncode, result.stdout), (0, b"+PONG\r\n"))
+
+
+class OtherNetcats(Case):
+    """The manual says that these two fail where the example passes, even with their timeouts set."""
+
+    def assert_fails(self, case, diagnosis, *command):
+        result = run(repro, "client", "--strict", "--filter", case, "--", *command)
+        self.assertEqual(result.returncode, 1, result.stdout + result.stderr)
+        self.assertIn(diagnosis, result.stdout.decode())
+
+    def test_nc_takes_a_reset_for_an_end(self):
+        self.assert_fails("part.reset.parked", "truncation-hidden",
+                          "nc.openbsd", "-N", "-w", "{timeout_s}", "{host}", "{port}")
+
+    def test_socat_takes_a_timeout_for_an_end(self):
+        self.assert_fails("part.silence", "truncation-hidden", "socat", "-T", "{timeout_s}",
+                          "-t", "{timeout_s}", "-", "TCP:{host}:{port},connect-timeout={timeout_s}")
+
+
 unittest.main(argv=[sys.argv[0], group], verbosity=2)

@@ -1,4 +1,5 @@
 /* The system's handles beneath streams, listeners and UDP sockets. */
+#include "pipes.h"
 #include "system.h"
 
 static int port_of(intptr_t handle) {
@@ -55,6 +56,20 @@ TASK_CASE(a_stream_in_memory_has_no_handle) {
     EXPECT_STATUS(rouse_stream_native_handle(pair.client, ROUSE_WRITABLE, &handle), ROUSE_ENOTSUP);
     EXPECT_DETAIL("writes to no handle");
     test_pair_close(&pair);
+}
+
+TASK_CASE(a_stream_of_pipes_has_a_handle_for_each_direction_that_is_open) {
+    test_pipe ends = test_pipe_open();
+    intptr_t handle;
+    rouse_stream *stream;
+    REQUIRE_OK(rouse_pipe_adopt(&stream, ends.read_end, ends.write_end));
+    EXPECT_OK(rouse_stream_native_handle(stream, ROUSE_WRITABLE, &handle));
+    EXPECT_EQ(handle, ends.write_end);
+    EXPECT_OK(rouse_shutdown(stream));
+    EXPECT_STATUS(rouse_stream_native_handle(stream, ROUSE_WRITABLE, &handle), ROUSE_ENOTSUP);
+    EXPECT_OK(rouse_stream_native_handle(stream, ROUSE_READABLE, &handle));
+    EXPECT_EQ(handle, ends.read_end);
+    rouse_close(stream);
 }
 
 #ifndef _WIN32
