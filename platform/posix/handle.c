@@ -2,12 +2,12 @@
  */
 #include <fcntl.h>
 #include <limits.h>
-#include <signal.h>
 #include <termios.h>
 
 #include "platform/common/sockets.h"
 #include "platform/pipe.h"
 #include "platform/posix/local.h"
+#include "platform/posix/sigpipe.h"
 
 /* The events that the handle has now. If poll itself fails, the call is left to find out. */
 static int look(const os_socket *handle, short events) {
@@ -69,24 +69,12 @@ static ssize_t write_to_pipe(int descriptor, const void *data, size_t size) {
     return result;
 }
 #else
-/* A pipe has no MSG_NOSIGNAL, and how the process treats SIGPIPE is not ours to change. So the
-   signal is blocked in this thread, and taken away if this write raised it. */
 static ssize_t write_to_pipe(int descriptor, const void *data, size_t size) {
-    sigset_t broken_pipe, before, pending;
-    sigemptyset(&broken_pipe);
-    sigaddset(&broken_pipe, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
-    bool was_pending =
-        sigismember(&before, SIGPIPE) && !sigpending(&pending) && sigismember(&pending, SIGPIPE);
+    sigpipe_guard guard;
+    rouse_sigpipe_block(&guard);
     ssize_t result = write(descriptor, data, size);
-    int error = errno;
     /* A reader that leaves in the middle of a write raises it too, though the count is not -1. */
-    bool may_have_raised = result < 0 ? error == EPIPE : (size_t)result < size;
-    while (may_have_raised && !was_pending &&
-           sigtimedwait(&broken_pipe, NULL, &(struct timespec){0}) < 0 && errno == EINTR) {
-    }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    errno = error;
+    rouse_sigpipe_unblock(&guard, result < 0 ? errno == EPIPE : (size_t)result < size);
     return result;
 }
 #endif
