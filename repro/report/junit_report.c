@@ -12,10 +12,10 @@ static void write_message(struct text *out, const char *element, const struct de
 
 static void write_outcome(struct text *out, const struct result *result) {
     const char *diagnosis = diagnosis_name(diagnosis_of(result));
-    if (result->verdict == VERDICT_SKIP) {
+    if (result->verdict == VERDICT_SKIP && result->details) {
         write_message(out, "skipped", result->details);
         text_add(out, "/>\n");
-    } else if (result->verdict == VERDICT_FAIL) {
+    } else if (result->verdict == VERDICT_FAIL && result->details) {
         write_message(out, "failure", result->details);
         text_format(out, " type=\"%s\">\n", diagnosis ? diagnosis : "missed");
         write_details(result->details, ESCAPE_XML, out);

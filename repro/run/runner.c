@@ -58,7 +58,7 @@ static void run_next(struct runner *runner) {
     if (index <= healthy_index) index = index ? index - 1 : healthy_index;
     const struct test_case *test_case = &plan->cases[index];
     struct result *result = &runner->results->items[index * (size_t)plan->settings->repeat + round];
-    bool is_healthy_case = test_case == runner->healthy && round == 0;
+    bool is_healthy_case = runner->healthy && index == healthy_index && round == 0;
     const char *skip_reason = test_case->skip_reason;
     if (!skip_reason && runner->never_starts)
         skip_reason = "the program never got as far as a connection in the cases before";

@@ -71,8 +71,7 @@ bool wants_parse(struct words *words, struct script *script, struct want_lines *
 }
 
 bool wants_finish(struct words *words, struct script *script, const struct want_lines *lines) {
-    for (const struct script *part = script; part && !lines->outcome; part = part->next)
-        script->want = part->implied_want;
+    if (!lines->outcome) script->want = script_part(script, SCRIPT_PART_LIMIT)->implied_want;
     if (lines->exit_status && (script->exit_status == 0) != (script->want == WANT_SUCCESS)) {
         words->line = lines->exit_status;
         if (lines->outcome)

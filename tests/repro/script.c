@@ -220,8 +220,7 @@ PLAIN_CASE(a_request_is_whole_at_its_last_byte_and_no_sooner) {
     static const char *const requests[] = {
         "GET / HTTP/1.1\r\nHost: a\r\n\r\n", "\r\nGET / HTTP/1.0\n\n",
         "POST / HTTP/1.1\r\nCONTENT-LENGTH: 6\r\nA: b\r\n\r\na\r\n\r\nb",
-        "PUT / HTTP/1.1\r\nTransfer-Encoding: Chunked\r\n\r\n5;x\r\n0\r\n\r\n\r\n0\r\nT: "
-        "u\r\n\r\n"};
+        "PUT / HTTP/1.1\nTransfer-Encoding: Chunked\n\n5;x\r\n0\r\n\r\n\r\n0\r\nT: u\r\n\r\n"};
     for (size_t index = 0; index < COUNT_OF(requests); index++) {
         struct request request = {0};
         struct text input = {0};
