@@ -27,7 +27,8 @@ typedef struct {
 } uptimes;
 
 static rouse_service *create_uptimes(void) {
-    return calloc(1, sizeof(uptimes));
+    uptimes *created = calloc(1, sizeof *created);
+    return created ? &created->service : NULL;
 }
 
 static void free_uptimes(rouse_service *service) {

@@ -224,7 +224,9 @@ void rouse_trial_run(const exploration *search, const run_plan *plan, disturbanc
     rouse_list_init(&self.exempt_scopes);
     rouse_list_init(&self.tokens);
     *outcome = (trial_outcome){.explorer_failed = true,
-                               .struck = {plan->has_windows_rules, plan->seed, plan->shuffle_seed},
+                               .struck = {.has_windows_rules = plan->has_windows_rules,
+                                          .seed = plan->seed,
+                                          .shuffle_seed = plan->shuffle_seed},
                                .trace = UINT64_C(0xcbf29ce484222325)};
     announce(search, plan);
     const rouse_options options = {.backend = "sim",

@@ -296,6 +296,6 @@ void rouse_simnet_close_backlog(sim_socket *listener) {
 }
 
 void rouse_simnet_free_connections(sim_network *network) {
-    while (!rouse_list_is_empty(&network->connections))
-        free_connection(ROUSE_CONTAINER(network->connections.next, sim_connection, link));
+    for (rouse_link *link; (link = rouse_list_take(&network->connections));)
+        free_connection(ROUSE_CONTAINER(link, sim_connection, link));
 }

@@ -29,8 +29,8 @@ void rouse_simnet_schedule(sim_network *network, sim_event *event, int64_t due_n
     rouse_list_append(later, &event->link);
 }
 
-int64_t rouse_simnet_next_event_ns(const io_backend *network) {
-    const rouse_link *events = &rouse_simnet_of(network)->events;
+int64_t rouse_simnet_next_event_ns(const io_backend *backend) {
+    const rouse_link *events = &rouse_simnet_of(backend)->events;
     return rouse_list_is_empty(events) ? ROUSE_NEVER_NS : event_at(events->next)->due_ns;
 }
 

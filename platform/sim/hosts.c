@@ -67,8 +67,8 @@ int rouse_simnet_host(io_backend *backend, const char *name, const os_address *a
     return 0;
 }
 
-bool rouse_simnet_resolve(const io_backend *network, const char *name, os_address *address) {
-    const sim_host *host = find_host(rouse_simnet_of(network), name, NULL);
+bool rouse_simnet_resolve(const io_backend *backend, const char *name, os_address *address) {
+    const sim_host *host = find_host(rouse_simnet_of(backend), name, NULL);
     if (host) *address = host->address;
     return host != NULL;
 }
@@ -122,10 +122,10 @@ void rouse_simnet_crash(io_backend *backend, sim_host *host) {
     rouse_simnet_reroute(network);
 }
 
-void rouse_simnet_boot(io_backend *network, sim_host *host) {
+void rouse_simnet_boot(io_backend *backend, sim_host *host) {
     if (!host->is_down) return;
     host->is_down = false;
-    rouse_simnet_reroute(rouse_simnet_of(network));
+    rouse_simnet_reroute(rouse_simnet_of(backend));
 }
 
 void rouse_simnet_free_hosts(sim_network *network) {

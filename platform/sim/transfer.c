@@ -49,9 +49,11 @@ static size_t size_of(const io_operation *send) {
 }
 
 static void copy_out(const io_operation *send, size_t offset, char *into, size_t size) {
-    rouse_part whole = {send->from, send->size};
-    for (const rouse_part *part = send->kind == IO_SEND_PARTS ? send->parts : &whole; size;
-         part++) {
+    if (send->kind != IO_SEND_PARTS) {
+        memcpy(into, (const char *)send->from + offset, size);
+        return;
+    }
+    for (const rouse_part *part = send->parts; size; part++) {
         size_t skipped = smaller(offset, part->size), count = smaller(size, part->size - skipped);
         if (count) memcpy(into, (const char *)part->data + skipped, count);
         offset -= skipped;

@@ -233,6 +233,9 @@ static void meddle_from_outside(void *arg) {
         if (draw(&random, 4)) close_if_allowed(&self->ends[index], OUTSIDE);
         if (draw(&random, 2)) test_block_thread(ROUSE_US(10));
     }
+#ifdef ROUSE_HAS_OPENSSL
+    OPENSSL_thread_stop(); /* on Windows a static OpenSSL has to be told that a thread ends */
+#endif
 }
 
 static void connect_ends(stream_end *ends, uint64_t *random) {
