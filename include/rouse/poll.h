@@ -36,8 +36,9 @@ typedef struct {
  * thread, because two requests to poll one socket take each other's events there.
  *
  * A socket must stay open while a call waits for it. Its owner may close it as soon as the call
- * has returned. One that is not open gives ROUSE_EINVAL. A call takes time in proportion to
- * `count`, so give each of thousands of sockets a task of its own. */
+ * has returned, or its thread has cancelled the call's scope. One that is not open gives
+ * ROUSE_EINVAL. A call takes time in proportion to `count`, so give each of thousands of sockets a
+ * task of its own. */
 ROUSE_API ROUSE_MUST_USE int rouse_poll(rouse_poll_item *items, size_t count);
 
 ROUSE_END_DECLS

@@ -37,7 +37,10 @@ static int watch_once(io_watch *watches, size_t count) {
 static int look(rouse_poll_item *items, size_t count) {
     size_t invalid = count;
     int error = rouse_os_look(items, count, &invalid);
-    if (invalid == count) return rouse_fail_os(error, "%s", call);
+    if (invalid >= count) return rouse_fail_os(error, "%s", call);
+    /* An owner may cancel this task and close the socket after the task was woken for an event. */
+    int cancelled = rouse_call_begin(call);
+    if (cancelled) return cancelled;
     return rouse_fail(ROUSE_EINVAL, "%s: handle %lld, of item %zu, is not an open socket", call,
                       (long long)items[invalid].socket, invalid);
 }
@@ -53,7 +56,7 @@ static bool any_is_ready(const rouse_poll_item *items, size_t count) {
 static int watch_until_ready(rouse_poll_item *items, size_t count, io_watch *watches) {
     size_t watch_count = 0;
     for (size_t index = 0; index < count; index++)
-        if (items[index].wanted) watches[watch_count++].item = &items[index];
+        if (items[index].wanted) watches[watch_count++] = (io_watch){.item = &items[index]};
     for (;;) {
         int status = watch_once(watches, watch_count);
         if (!status) status = look(items, count);

@@ -113,5 +113,6 @@ void rouse_native_watcher_close(io_watcher *watcher) {
 }
 
 watched_socket *rouse_native_watched_socket(void) {
-    return calloc(1, sizeof(polled_socket));
+    polled_socket *polled = calloc(1, sizeof *polled);
+    return polled ? &polled->base : NULL;
 }

@@ -359,3 +359,30 @@ PLAIN_CASE(a_host_that_blocks_outside_the_loop_is_never_told_to_sleep_past_a_rea
     EXPECT_OK(run_host(&self, 1));
 }
 #endif
+
+static int greet_through(void *socket) {
+    return test_socket_send_text(socket, "hello") ? 0 : TEST_FAILURE;
+}
+
+static int poll_a_plain_socket(rouse_scope *scope, void *arg) {
+    (void)arg;
+    static test_socket theirs;
+    test_socket listener = test_socket_listen(), ours = test_socket_connect(listener.port);
+    theirs = test_socket_accept(&listener);
+    rouse_poll_item items[] = {{listener.handle, ROUSE_READABLE, 0},
+                               {ours.handle, ROUSE_READABLE, 0}};
+    REQUIRE_OK(rouse_spawn(scope, greet_through, &theirs));
+    int status = rouse_poll(items, COUNT_OF(items));
+    EXPECT(!items[0].ready && items[1].ready);
+    test_socket_close(&ours);
+    test_socket_close(&theirs);
+    test_socket_close(&listener);
+    return status;
+}
+
+PLAIN_CASE(a_guest_can_poll_and_then_lets_the_loop_close) {
+    host self;
+    open_host(&self);
+    start_guest(&self, poll_a_plain_socket);
+    EXPECT_OK(run_host(&self, 1));
+}

@@ -242,6 +242,32 @@ TASK_CASE(data_that_another_task_has_taken_is_not_reported) {
     disconnect(&both);
 }
 
+typedef struct {
+    connection *both;
+    rouse_scope *scope;
+} owner;
+
+static int poll_then_cancel_and_close(void *arg) {
+    owner *self = arg;
+    poll_one(&self->both->ours, ROUSE_READABLE);
+    rouse_scope_cancel(self->scope);
+    disconnect(self->both);
+    return 0;
+}
+
+/* One event wakes both tasks, and the first closes the socket before the second has run. */
+TASK_CASE(a_socket_may_be_closed_as_soon_as_its_poll_is_cancelled) {
+    connection both = connect_plainly();
+    owner first = {&both, test_scope()};
+    poller second = {0};
+    REQUIRE_OK(rouse_spawn(first.scope, poll_then_cancel_and_close, &first));
+    test_settle();
+    start_poll(first.scope, &second, both.ours.handle, ROUSE_READABLE);
+    test_socket_send_text(&both.theirs, "x");
+    EXPECT_OK(rouse_scope_close(first.scope, 0));
+    EXPECT_STATUS(second.status, ROUSE_ECANCELED);
+}
+
 TASK_CASE(a_new_socket_may_get_the_number_of_one_that_was_polled) {
     test_socket listener = test_socket_listen();
     intptr_t previous = -1;

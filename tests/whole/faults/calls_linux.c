@@ -163,7 +163,7 @@ static _Thread_local registration registrations[256];
 int __wrap_epoll_ctl(int epoll, int action, int handle, struct epoll_event *event) {
     if (action == EPOLL_CTL_ADD && REFUSED(epoll_ctl)) return -1;
     /* Such an entry is rouse_poll's, which leaves it for the socket's close to remove. */
-    if (event && event->events & EPOLLONESHOT)
+    if (action != EPOLL_CTL_DEL && event->events & EPOLLONESHOT)
         return __real_epoll_ctl(epoll, action, handle, event);
     REQUIRE((size_t)handle < COUNT_OF(registrations));
     registrations[handle] =
