@@ -10,6 +10,7 @@ enum {
     HANG_LIMIT = 6,  /* for each fault: each costs the whole patience, and more tell no more */
     MISS_LIMIT = 4,  /* runs in a row that fail before their fault, until the server is checked */
     DOUBT_LIMIT = 6, /* failures of one cause that may fail to recur, until the rest are dropped */
+    SLOW_POINTS_PER_JOB = 16,
     NARROWING_RUNS = 64 /* for the exact ends of the spans */
 };
 
@@ -47,9 +48,13 @@ static void plan_attempts(struct sweep *sweep) {
     struct points replies = points_in_replies(&sweep->recording, limit, sweep->settings->seed);
     for (size_t index = 0; index < requests.count; index++)
         add_attempt(sweep, FAULT_DEAF, requests.items[index]);
+    /* Each of these waits out a timeout, and with few runs side by side that adds up to minutes. */
+    size_t slow_limit =
+        sweep->settings->points ? SIZE_MAX : SLOW_POINTS_PER_JOB * (size_t)sweep->jobs;
     for (size_t index = 0; index < replies.count; index++) {
-        add_attempt(sweep, FAULT_STALL, replies.items[index]);
-        if (index < replies.main_count) add_attempt(sweep, FAULT_LATE, replies.items[index]);
+        if (index < slow_limit) add_attempt(sweep, FAULT_STALL, replies.items[index]);
+        if (index < slow_limit && index < replies.main_count)
+            add_attempt(sweep, FAULT_LATE, replies.items[index]);
         add_attempt(sweep, FAULT_FIN, replies.items[index]);
         add_attempt(sweep, FAULT_RESET, replies.items[index]);
     }

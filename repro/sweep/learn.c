@@ -217,8 +217,8 @@ static void choose_jobs(struct sweep *sweep, struct measures *measures) {
         tried = sweep->jobs;
         sweep->jobs = try_side_by_side(sweep, tried, measures);
         if (sweep->jobs == 1)
-            text_add(&sweep->notes,
-                     "The runs took turns, since healthy runs side by side did not agree.\n");
+            text_add(&sweep->notes, "The runs took turns, since healthy runs side by side did not "
+                                    "agree, or ran out of time.\n");
     }
 }
 

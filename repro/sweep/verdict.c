@@ -65,7 +65,8 @@ static struct finding stale_answer(const char *summary) {
 static struct finding wrong_result(const struct sweep *sweep, const struct run *run) {
     struct finding finding =
         found(DIAGNOSIS_TRUNCATION_HIDDEN, "the program exited 0 with another result");
-    if (run->relay.connections > sweep->healthy_connections)
+    if (run->relay.connections > sweep->healthy_connections && run->output.size &&
+        run->output.size >= sweep->healthy_output.size)
         return with_fix(
             finding,
             "The program tried again. A retry must not repeat what the first try wrote, nor a "
