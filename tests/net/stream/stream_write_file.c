@@ -3,6 +3,7 @@
 #include <uv.h>
 
 #include "pattern_file.h"
+#include "pipes.h"
 #include "system.h"
 
 /* More than one system call moves, and more than any connection holds. */
@@ -118,6 +119,17 @@ TASK_CASE(only_a_regular_file_that_can_be_read_is_sent) {
     EXPECT_DETAIL("descriptor -1 is not a regular file");
     test_file_close(ends[0]);
     test_file_close(ends[1]);
+
+    test_path path = test_temporary_path();
+    uv_fs_t request;
+    int write_only =
+        uv_fs_open(NULL, &request, path.text, UV_FS_O_CREAT | UV_FS_O_WRONLY, 0600, NULL);
+    uv_fs_req_cleanup(&request);
+    test_file_write_at(write_only, 0, "x", 1);
+    EXPECT_STATUS(rouse_write_file(pair.client, write_only, 0, 1), ROUSE_EINVAL);
+    test_file_close(write_only);
+    EXPECT(!uv_fs_unlink(NULL, &request, path.text, NULL));
+    uv_fs_req_cleanup(&request);
     EXPECT_OK(rouse_shutdown(pair.client));
     test_pair_close(&pair);
 }

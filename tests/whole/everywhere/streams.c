@@ -214,8 +214,6 @@ static const row rows[] = {
     ROW(rouse_select, "of a stream", select_readable, connect_pair, READS),
     ROW(rouse_write, "", call_write, WRITES, .verify = whole_or_broken),
     ROW(rouse_write_some, "", call_write_some, WRITES, .verify = never_broken),
-    ROW(rouse_write_parts, "", call_write_parts, WRITES, .verify = whole_or_broken),
-    ROW(rouse_write_file, "", call_write_file, WRITES, .verify = whole_or_broken),
     ROW(rouse_finish, "", call_finish, connect_pair, end_from_peer, peer_sees_an_end,
         trial_abort_stream),
     ROW(rouse_copy, "", call_copy, connect_two_pairs, end_from_peer, copied_if_succeeded,
@@ -224,9 +222,17 @@ static const row rows[] = {
         only_the_whole_has_an_end, ON_STREAM, .fails_on_the_way = true),
 };
 
+static const row rows_of_other_writes[] = {
+    ROW(rouse_write_parts, "", call_write_parts, WRITES, .verify = whole_or_broken),
+    ROW(rouse_write_file, "", call_write_file, WRITES, .verify = whole_or_broken),
+};
+
 void try_stream_rows(const stream_kind *kind) {
     enum { READING_ROWS = 5 }; /* they come first, and the others end with a shutdown */
     try_rows(rows, kind->lacks_half_close ? READING_ROWS : COUNT_OF(rows), kind);
+    bool is_spared = kind->is_slow_to_fill && !test_is_soak() && !test_replay_seed();
+    if (!kind->lacks_half_close && !is_spared)
+        try_rows(rows_of_other_writes, COUNT_OF(rows_of_other_writes), kind);
 }
 
 test_pair narrow_tcp_pair(void) {

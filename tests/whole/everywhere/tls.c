@@ -144,6 +144,6 @@ PLAIN_CASE(tls_streams) {
     SSL_CTX_set_psk_server_callback(rouse_tls_context_native(tls.server), give_key);
     REQUIRE(
         SSL_CTX_set_ciphersuites(rouse_tls_context_native(tls.client), "TLS_AES_128_GCM_SHA256"));
-    try_stream_rows(&(stream_kind){.connect = tls_pair});
+    try_stream_rows(&(stream_kind){.connect = tls_pair, .is_slow_to_fill = true});
     test_tls_free(&tls);
 }

@@ -82,6 +82,7 @@ void trial_expect_run_if_succeeded(trial *self);
 typedef struct {
     test_pair (*connect)(void);
     bool lacks_half_close;
+    bool is_slow_to_fill; /* so the writes of parts and of files are left to the soak */
 } stream_kind;
 void try_stream_rows(const stream_kind *kind);
 /* A TCP connection that a writer soon fills. */
