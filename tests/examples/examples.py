@@ -306,6 +306,11 @@ class Netcat(Case):
         self.assertEqual(result.returncode, 0)
         self.assertTrue(result.stdout == 3 * BLOCK)
 
+    def test_the_timeout_ends_it_while_stdin_stays_open_and_silent(self):
+        command = [*emulator, example("netcat"), self.listen()[1], "300"]
+        netcat = self.keep(subprocess.Popen(command, stdin=subprocess.PIPE))
+        self.assertEqual(netcat.wait(PATIENCE_S), 3)
+
     if repro.suffix != ".exe":  # there a local socket is a named pipe, which Redis does not offer
 
         def test_reaches_redis_through_its_unix_socket(self):

@@ -175,12 +175,21 @@ static int step_process(handle_state *state) {
     return error ? error : NATIVE_WOULD_BLOCK;
 }
 
+/* Under Wine, a pipe from a program of the host, as in `echo | wine a.exe`, allows no look ahead.
+   It is read as a device is: on a thread, which keeps what it gets for the stream's next read. */
+static int step_any_pipe(handle_state *state, io_operation *operation) {
+    int error = step_pipe(state, operation);
+    if (error != ERROR_NOT_SUPPORTED || !state->blocks) return error;
+    state->kind = OS_TERMINAL;
+    return step_terminal(state, operation);
+}
+
 int rouse_step_input(handle_state *state, io_operation *operation) {
     switch (state->kind) {
     case OS_LOCAL_STREAM: return step_socket(state, operation);
     case OS_TERMINAL: return step_terminal(state, operation);
     case OS_PROCESS: return step_process(state);
-    default: return step_pipe(state, operation);
+    default: return step_any_pipe(state, operation);
     }
 }
 
