@@ -41,6 +41,10 @@ typedef struct {
 int64_t bench_now_ns(void);
 int64_t bench_cpu_ns(void);
 int64_t bench_resident_bytes(void);
+int64_t bench_page_faults(void);
+
+/* Prints the growth since `resident_before` for each end of KEPT_COUNT connections, and exits. */
+_Noreturn void bench_report_kept(int64_t resident_before);
 
 /* Calls `wait`, which must not return before its instant, and prints how late it returns. */
 void bench_lateness(void (*wait)(int64_t until_ns, void *arg), void *arg);
@@ -53,12 +57,36 @@ int bench_connect(int port);
 
 /* transfer.c: one fixed stream of bytes, checked as it arrives. */
 
-enum { HANDSHAKE_COUNT = 500 };
-void bench_send_stream(void (*write_all)(void *stream, const void *data, size_t size),
-                       void *stream);
+enum { STREAM_CHUNK_SIZE = 65536, STREAM_CHUNK_COUNT = 16384, HANDSHAKE_COUNT = 1000 };
 
-/* `read_some` gives 0 at the end. This prints the rate. */
-void bench_receive_stream(size_t (*read_some)(void *stream, void *buffer, size_t capacity),
-                          void *stream);
+/* The memory of a connection is measured over this many, after a few that warm the heap up. */
+enum { KEPT_COUNT = 400, KEPT_FOR_WARMTH = 20 };
+
+/* The quickest key exchange, so that it hides as little as it can of the rest of a handshake. */
+#define BENCH_TLS_GROUP "X25519"
+
+typedef void (*bench_writer)(void *stream, const void *data, size_t size);
+typedef size_t (*bench_reader)(void *stream, void *buffer, size_t capacity); /* 0 at the end */
+
+void bench_send_stream(bench_writer write_all, void *stream);
+
+/* This prints the rate. */
+void bench_receive_stream(bench_reader read_some, void *stream);
+
+/* Sends the first `size` bytes of the stream and receives as many, or the other way round. */
+void bench_trade(bench_reader read_some, bench_writer write_all, void *stream, size_t size,
+                 bool speaks_first);
+
+/* The same stream in pieces, for a program with callbacks. Every chunk is the same. */
+const unsigned char *bench_stream_chunk(void);
+
+typedef struct {
+    int64_t start_ns, start_cpu_ns;
+    size_t total;
+} bench_arrival;
+
+bench_arrival bench_await_arrival(void);
+void bench_check_arrival(bench_arrival *arrival, const void *data, size_t size);
+void bench_report_arrival(const bench_arrival *arrival);
 
 #endif

@@ -20,6 +20,13 @@ typedef struct {
     SSL *tls;
 } connection;
 
+static void shake_hands(const connection *link, const SSL_CTX *context) {
+    if (context == server_tls)
+        MUST(SSL_accept(link->tls) == 1);
+    else
+        MUST(SSL_set1_host(link->tls, "localhost") && SSL_connect(link->tls) == 1);
+}
+
 static connection secure(int socket, SSL_CTX *context) {
     connection link = {socket, context ? SSL_new(context) : NULL};
     if (!context) return link;
@@ -27,10 +34,7 @@ static connection secure(int socket, SSL_CTX *context) {
     BIO *in = BIO_new_socket(socket, BIO_NOCLOSE), *out = BIO_new(BIO_f_buffer());
     MUST(link.tls && in && out && BIO_set_write_buffer_size(out, BUFFER_SIZE) && BIO_up_ref(in));
     SSL_set_bio(link.tls, in, BIO_push(out, in));
-    if (context == server_tls)
-        MUST(SSL_accept(link.tls) == 1);
-    else
-        MUST(SSL_set1_host(link.tls, "localhost") && SSL_connect(link.tls) == 1);
+    shake_hands(&link, context);
     return link;
 }
 
@@ -112,6 +116,34 @@ static void greet(void) {
     printf("{\"value\": %f}\n", HANDSHAKE_COUNT * 1e9 / (double)(bench_now_ns() - start_ns));
 }
 
+static size_t traded_size;
+
+/* As small as OpenSSL alone can make a connection that stays open. */
+static void trade_and_keep(int socket, SSL_CTX *context) {
+    connection link = {socket, SSL_new(context)};
+    MUST(link.tls && SSL_set_fd(link.tls, socket));
+    SSL_set_mode(link.tls, SSL_MODE_RELEASE_BUFFERS);
+    shake_hands(&link, context);
+    bench_trade(read_some, write_all, &link, traded_size, context == client_tls);
+}
+
+static void *keep_clients(void *arg) {
+    for (int index = 0; index < KEPT_FOR_WARMTH + KEPT_COUNT; index++)
+        trade_and_keep(bench_connect(port), client_tls);
+    return arg;
+}
+
+_Noreturn static void keep_servers(void) {
+    pthread_t client;
+    MUST(!pthread_create(&client, NULL, keep_clients, NULL));
+    int64_t before = 0;
+    for (int index = 0; index < KEPT_FOR_WARMTH + KEPT_COUNT; index++) {
+        if (index == KEPT_FOR_WARMTH) before = bench_resident_bytes();
+        trade_and_keep(bench_accept(listener), server_tls);
+    }
+    bench_report_kept(before);
+}
+
 static void set_up_tls(const char *pem) {
     client_tls = SSL_CTX_new(TLS_client_method());
     server_tls = SSL_CTX_new(TLS_server_method());
@@ -119,6 +151,9 @@ static void set_up_tls(const char *pem) {
     MUST(SSL_CTX_use_certificate_chain_file(server_tls, pem));
     MUST(SSL_CTX_use_PrivateKey_file(server_tls, pem, SSL_FILETYPE_PEM));
     SSL_CTX_set_verify(client_tls, SSL_VERIFY_PEER, NULL);
+    MUST(SSL_CTX_set1_groups_list(client_tls, BENCH_TLS_GROUP));
+    MUST(SSL_CTX_set1_groups_list(server_tls, BENCH_TLS_GROUP));
+    if (traded_size) return;
     /* Without read-ahead, each record takes two system calls. */
     SSL_CTX_set_read_ahead(client_tls, 1);
     SSL_CTX_set_read_ahead(server_tls, 1);
@@ -126,10 +161,12 @@ static void set_up_tls(const char *pem) {
 }
 
 int main(int argc, char **argv) {
-    MUST(argc == 2 || argc == 3);
+    MUST(argc >= 2 && argc <= 4);
+    if (argc == 4) traded_size = strtoul(argv[3], NULL, 10);
     signal(SIGPIPE, SIG_IGN);
-    if (argc == 3) set_up_tls(argv[2]);
+    if (argc >= 3) set_up_tls(argv[2]);
     listener = bench_listen(&port);
+    if (traded_size) keep_servers();
     bool sharp = strcmp(argv[1], "lateness") == 0;
     if (sharp) MUST(!prctl(PR_SET_TIMERSLACK, 1));
     if (sharp || strcmp(argv[1], "lateness-with-slack") == 0) {

@@ -1,4 +1,5 @@
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #include "bench.h"
@@ -25,6 +26,18 @@ int64_t bench_resident_bytes(void) {
     const char *field = strstr(text, "Rss:");
     MUST(field);
     return strtoll(field + 4, NULL, 10) * 1024;
+}
+
+_Noreturn void bench_report_kept(int64_t resident_before) {
+    printf("{\"value\": %f}\n", (double)(bench_resident_bytes() - resident_before) / 2 / KEPT_COUNT);
+    fflush(stdout);
+    _Exit(0); /* the other thread may still be inside OpenSSL, which exit would clean up */
+}
+
+int64_t bench_page_faults(void) {
+    struct rusage usage;
+    MUST(!getrusage(RUSAGE_SELF, &usage));
+    return usage.ru_minflt + usage.ru_majflt;
 }
 
 static int compare(const void *left, const void *right) {

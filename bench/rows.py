@@ -1,8 +1,6 @@
 """What is compared, how each contestant is run, and the targets."""
 
-import json
 import os
-import resource
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -10,12 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import Callable, Optional
 
-Figures = dict[str, float]
+import servers
+from running import CORES, TIMEOUT_S, Figures, pinned, run
+
 Runner = Callable[[], Figures]
 
-TIMEOUT_S = 120
 NO_ROOM = 3  # BENCH_NO_ROOM in bench.h
-CORES = [str(core) for core in sorted(os.sched_getaffinity(0))[-2:]]
 
 
 @dataclass(frozen=True)
@@ -36,23 +34,6 @@ class Row:
     targets: list[Target]
     # Run once, apart from the timed runs, since counting slows a server down.
     counters: Optional[dict[str, Runner]] = None
-
-
-def pinned(cores: list[str], command: list[str]) -> list[str]:
-    return ["taskset", "-c", ",".join(cores), *command]
-
-
-def children_cpu_ms() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return (usage.ru_utime + usage.ru_stime) * 1000
-
-
-def run(cores: list[str], *command: str, environment: Optional[dict[str, str]] = None) -> Figures:
-    cpu_before = children_cpu_ms()
-    output = subprocess.check_output(pinned(cores, list(command)), timeout=TIMEOUT_S,
-                                     env={**os.environ, **(environment or {})})
-    figures: Figures = json.loads(output)
-    return {**figures, "process_cpu_ms": children_cpu_ms() - cpu_before}
 
 
 def echo(programs: Path, server: list[str], connections: int, counted: bool = False) -> Figures:
@@ -79,10 +60,10 @@ def echo(programs: Path, server: list[str], connections: int, counted: bool = Fa
 
 def echo_row(programs: Path, connections: int, targets: list[Target]) -> Row:
     native = {name: [f"{programs}/bench-echo-{name}", "{}"] for name in ("rouse", "epoll", "libuv")}
-    servers = {**native, "go": [f"{programs}/bench-go", "echo", "{}", "1"]}
+    commands = {**native, "go": [f"{programs}/bench-go", "echo", "{}", "1"]}
     return Row(
         f"echo, {connections:,} connections", "requests/s",
-        {name: partial(echo, programs, server, connections) for name, server in servers.items()},
+        {name: partial(echo, programs, server, connections) for name, server in commands.items()},
         [*targets, Target(None, 2.1, figure="system_calls"), Target(None, 0, figure="allocations")],
         {name: partial(echo, programs, server, connections, True) for name, server in native.items()})
 
@@ -104,6 +85,27 @@ def stream_row(programs: Path, name: str, unit: str, rival: str, *arguments: str
     }, [Target(rival, 0.95, at_least=True)])
 
 
+def proxy_row(programs: Path, name: str, path: str, options: list[str], *floors: str) -> Row:
+    return Row(f"proxy, {name}", "us of CPU a request", {
+        rival: partial(servers.proxy, programs, rival, path, options)
+        for rival in ("rouse", "haproxy", *floors)
+    }, [Target("haproxy", 0.9)])
+
+
+def server_row(programs: Path, name: str, path: str, options: list[str]) -> Row:
+    return Row(f"HTTP server, {name}", "us of CPU a request", {
+        rival: partial(servers.serve, programs, rival, path, options) for rival in ("rouse", "nginx")
+    }, [Target("nginx", 1)])
+
+
+def tls_memory_row(programs: Path, name: str, pem: str, size: int) -> Row:
+    return Row(f"memory of an idle TLS connection{name}", "bytes", {
+        rival: partial(run, CORES, f"{programs}/bench-io-{program}", work, pem, str(size))
+        for rival, program, work in (("rouse", "rouse", "keep"), ("rouse, task", "rouse", "park"),
+                                     ("openssl", "plain", "keep"))
+    }, [Target("openssl", 1.25)])
+
+
 def simulation_row(programs: Path, requests: int) -> Row:
     return Row(f"a simulated run of {requests} request{'s' * (requests > 1)}", "us", {
         name: partial(run, CORES[:1], f"{programs}/bench-explore", backend, str(requests))
@@ -115,18 +117,30 @@ def all_rows(programs: Path, windows_programs: Path, wine: str, pem: str) -> lis
     tasks = partial(task_row, programs)
     stream = partial(stream_row, programs)
     compute = (f"{programs}/bench-tasks", "compute", "3000")
+    channel_between_threads = partial(run, CORES, f"{programs}/bench-tasks", "channel", "300000", "2")
     return [
         echo_row(programs, 100, [Target("epoll", 0.97, True), Target("libuv", 1, True),
                                  Target("go", 1.3, True)]),
         echo_row(programs, 10_000, [Target("libuv", 1, True)]),
+        proxy_row(programs, "100 kept connections", "/small", servers.KEPT, "epoll"),
+        proxy_row(programs, "a new connection for each request", "/small", servers.FRESH, "epoll"),
+        proxy_row(programs, "replies of 8 MB", "/file", servers.LARGE),
+        server_row(programs, "a small reply", "/small", servers.KEPT),
+        server_row(programs, "a file of 8 MB", "/file", servers.LARGE),
+        Row("1 GiB through a child process", "MB/s", {
+            name: partial(run, CORES, f"{programs}/bench-child-{name}") for name in ("rouse", "libuv")
+        }, [Target("libuv", 1, True)]),
         stream("bulk stream", "MB/s", "sockets", "bulk"),
         stream("TLS bulk stream", "MB/s", "openssl", "bulk", pem),
         stream("TLS handshakes", "handshakes/s", "openssl", "handshakes", pem),
+        tls_memory_row(programs, "", pem, 1),
+        tls_memory_row(programs, " after 1 MiB each way", pem, 1 << 20),
         tasks("yield", "ns", "yield", 4_000_000, Target("go", 1 / 8),
               switch=partial(run, CORES[:1], f"{programs}/bench-switch")),
-        tasks("spawn and join", "ns", "spawn", 1_000_000, Target("go", 1 / 5)),
+        tasks("spawn and join, in batches of 100", "ns a task", "spawn", 2_000_000,
+              Target("go", 1 / 7)),
         tasks("channel round trip", "ns", "channel", 1_000_000, Target("go", 1 / 4)),
-        tasks("open and close a deadline scope", "ns", "deadline", 1_000_000, Target("go", 1 / 6)),
+        tasks("open and close a deadline scope", "ns", "deadline", 1_000_000, Target("go", 1 / 8)),
         tasks("cancel and join 10,000 tasks", "ns a task", "cancel", 10_000, Target("go", 1 / 2)),
         tasks("cancel and join 100,000 tasks", "ns a task", "cancel", 100_000, Target("go", 1 / 2)),
         Row("lateness of a deadline", "us", {
@@ -138,11 +152,14 @@ def all_rows(programs: Path, windows_programs: Path, wine: str, pem: str) -> lis
         tasks("memory of 200,000 parked tasks", "bytes a task", "memory", 200_000,
               Target(None, 4096 + 256)),
         Row("channel round trip, two threads", "ns", {
-            "rouse": partial(run, CORES, f"{programs}/bench-tasks", "channel", "300000", "2"),
-            "go": partial(run, CORES, f"{programs}/bench-go", "channel", "300000", "2"),
+            "rouse": channel_between_threads,
             "go, locked": partial(run, CORES, f"{programs}/bench-go", "locked", "20000", "2"),
             "cache line": partial(run, CORES, f"{programs}/bench-cache-line"),
-        }, [Target("go", 1)]),
+        }, [Target("cache line", 4)]),
+        Row("spawn on another thread and join", "ns", {
+            "rouse": partial(run, CORES, f"{programs}/bench-tasks", "spawn-on", "100000", "2"),
+            "channel": channel_between_threads,
+        }, [Target("channel", 2), Target(None, 0.001, figure="page_faults")]),
         Row("compute-bound children, two threads", "ms", {
             "rouse": partial(run, CORES, *compute, "2"),
             "one thread": partial(run, CORES, *compute, "1"),

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from chart import draw
-from rows import CORES, NO_ROOM, Figures, Row, Target, all_rows
+from rows import NO_ROOM, Row, Target, all_rows
+from running import CORES, Figures
 from table import insert_table
 
 Record = dict[str, Any]

@@ -38,13 +38,30 @@ static int add_one(void *total) {
 }
 
 static double spawn(void) {
+    enum { BATCH = 100 };
     int64_t start_ns = bench_now_ns();
     long total = 0;
-    for (long index = 0; index < count; index++) {
+    for (long batch = 0; batch < count / BATCH; batch++) {
         rouse_scope *scope = open_scope(rouse_never());
-        MUST(!rouse_spawn(scope, add_one, &total) && !rouse_scope_close(scope, 0));
+        for (int index = 0; index < BATCH; index++)
+            MUST(!rouse_spawn(scope, add_one, &total));
+        MUST(!rouse_scope_close(scope, 0));
     }
     MUST(total == count);
+    return each_since(start_ns);
+}
+
+static int do_nothing(void *arg) {
+    (void)arg;
+    return 0;
+}
+
+static double spawn_on(void) {
+    int64_t start_ns = bench_now_ns();
+    for (long index = 0; index < count; index++) {
+        rouse_scope *scope = open_scope(rouse_never());
+        MUST(!rouse_scope_close(scope, rouse_spawn_on(scope, last_thread, do_nothing, NULL)));
+    }
     return each_since(start_ns);
 }
 
@@ -151,10 +168,15 @@ static int run_work(void *name) {
         double (*measure)(void);
     } works[] = {{"yield", yield},       {"spawn", spawn},   {"channel", channel},
                  {"deadline", deadline}, {"cancel", cancel}, {"memory", memory},
-                 {"compute", compute}};
-    for (size_t index = 0; index < sizeof works / sizeof *works; index++)
-        if (strcmp(works[index].name, name) == 0)
-            return printf("{\"value\": %f}\n", works[index].measure()) < 0;
+                 {"compute", compute}, {"spawn-on", spawn_on}};
+    for (size_t index = 0; index < sizeof works / sizeof *works; index++) {
+        if (strcmp(works[index].name, name) != 0) continue;
+        int64_t faults = bench_page_faults();
+        double value = works[index].measure();
+        faults = bench_page_faults() - faults;
+        return printf("{\"value\": %f, \"page_faults\": %f}\n", value,
+                      (double)faults / (double)count) < 0;
+    }
     return ROUSE_EINVAL;
 }
 

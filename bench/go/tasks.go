@@ -38,9 +38,12 @@ func spawn(count int) float64 {
 		group.Done()
 	}
 	start := time.Now()
-	for index := 0; index < count; index++ {
-		group.Add(1)
-		go addOne()
+	const batch = 100
+	for done := 0; done < count; done += batch {
+		group.Add(batch)
+		for index := 0; index < batch; index++ {
+			go addOne()
+		}
 		group.Wait()
 	}
 	must(total == count)
