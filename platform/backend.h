@@ -7,6 +7,7 @@
 #define ROUSE_PLATFORM_BACKEND_H
 
 #include "platform/list.h"
+#include "platform/relay.h"
 #include "platform/socket.h"
 #include "rouse/write.h"
 
@@ -41,7 +42,10 @@ typedef struct io_operation {
         int (*collect)(struct io_operation *operation);
     };
     size_t size;
-    os_address *address; /* where to connect or send, or where a datagram or client came from */
+    union {
+        os_address *address; /* where to connect or send, or where a datagram or client came from */
+        os_relay *relay;     /* for IO_RECEIVE and IO_SEND_SOME on TCP, or NULL */
+    };
     void *owner;         /* the submitter's, to know the operation again */
 
     size_t transferred;
@@ -83,6 +87,7 @@ struct io_backend {
     const io_backend_type *type;
     rouse_link finished;
     struct io_watcher *watcher; /* see watch.h; NULL until it is needed */
+    os_pipe_pool relay_pipes;
 #ifdef _WIN32
     io_backend *side_port; /* see win32/side_port.c; likewise */
 #endif

@@ -39,6 +39,21 @@ static int tcp_write_some(rouse_stream *stream, const void *data, size_t size, s
     return transfer(stream, &send, "rouse_write_some", count);
 }
 
+static int tcp_relay_read(rouse_stream *stream, os_relay *relay, void *buffer, size_t capacity,
+                          size_t *count) {
+    static const char call[] = "rouse_read";
+    io_operation receive = {.kind = IO_RECEIVE, .into = buffer, .size = capacity, .relay = relay};
+    int error = rouse_endpoint_perform(&tcp_of(stream)->endpoint, &receive, call);
+    *count = receive.transferred;
+    return error && error != ROUSE_EOF ? fail(tcp_of(stream), call, error) : error;
+}
+
+static int tcp_relay_write(rouse_stream *stream, os_relay *relay, const void *data, size_t size,
+                           size_t *count) {
+    io_operation send = {.kind = IO_SEND_SOME, .from = data, .size = size, .relay = relay};
+    return transfer(stream, &send, "rouse_write_some", count);
+}
+
 static int tcp_write_parts(rouse_stream *stream, const rouse_part *parts, size_t part_count,
                            size_t *count) {
     io_operation send = {.kind = IO_SEND_PARTS, .parts = parts, .size = part_count};
@@ -100,6 +115,8 @@ rouse_stream *rouse_tcp_stream_init(rouse_tcp_stream *tcp, const os_address *pee
         .try_write = tcp_try_write,
         .write_parts = tcp_write_parts,
         .write_file = tcp_write_file,
+        .relay_read = tcp_relay_read,
+        .relay_write = tcp_relay_write,
         .native_handle = tcp_native_handle,
         .shutdown = tcp_shutdown,
         .find_loss = tcp_find_loss,

@@ -1,50 +1,11 @@
-/* Moving the bytes of a copy: a task for each direction. */
+/* Starting and ending a copy, which has a task for each direction. */
 #include "net/stream/copy.h"
-
-#include <stdlib.h>
 
 #include "core/base/detail.h"
 #include "core/base/options.h"
 #include "core/scope/wait.h"
 #include "rouse/race.h"
 #include "rouse/stop.h"
-
-enum { CHUNK_SIZE = 64 * 1024 };
-
-/* By rouse_write_some where the stream has it, so that each part is counted, and is progress. */
-static int write_part(copy_direction *way, const char *data, size_t size, size_t *count) {
-    int status = ROUSE_ENOTSUP;
-    if (way->to->kind->write_some) status = rouse_write_some(way->to, data, size, count);
-    if (status != ROUSE_ENOTSUP) return status;
-    *count = size;
-    return rouse_write(way->to, data, size);
-}
-
-static int write_chunk(copy_direction *way, const char *chunk, size_t size) {
-    for (size_t done = 0, count; done < size; done += count) {
-        int status = write_part(way, chunk + done, size - done, &count);
-        if (status) return status;
-        way->copied += count;
-        rouse_copy_note_progress(way->job);
-    }
-    return 0;
-}
-
-/* `failed` is the stream that gave the failure, or NULL if none did. */
-static int pump(copy_direction *way, rouse_stream **failed) {
-    /* Too large for the smallest stacks. Its pages stay untouched while the traffic is light. */
-    char *chunk = malloc(CHUNK_SIZE);
-    if (!chunk) return rouse_fail(ROUSE_ENOMEM, "no memory for the buffer of a copy");
-    size_t size;
-    int read_status, write_status = 0;
-    while (!write_status && !(read_status = rouse_read(way->from, chunk, CHUNK_SIZE, &size))) {
-        rouse_copy_note_progress(way->job);
-        write_status = write_chunk(way, chunk, size);
-    }
-    free(chunk);
-    *failed = write_status ? way->to : way->from;
-    return write_status ? write_status : read_status == ROUSE_EOF ? 0 : read_status;
-}
 
 /* A server that rejects an upload says why and hangs up, so after such a failure of a write there
    may be something left to read. After any other, the peer may be well and go on sending. */
@@ -58,7 +19,7 @@ static int run_direction(void *arg) {
     copy_direction *way = arg;
     copy_job *job = way->job;
     rouse_stream *failed = NULL;
-    int status = pump(way, &failed);
+    int status = rouse_copy_pump(way, &failed);
     if (!status && job->direction_count == 2) {
         failed = way->to;
         status = way->to->cannot_half_close ? 0 : rouse_shutdown(way->to);

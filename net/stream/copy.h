@@ -1,4 +1,5 @@
-/* A copy in progress. copy.c moves the bytes, and copy_watch.c decides when the copy is over. */
+/* A copy in progress. copy.c runs it, copy_pump.c moves the bytes, and copy_watch.c decides when
+ * the copy is over. */
 #ifndef ROUSE_NET_STREAM_COPY_H
 #define ROUSE_NET_STREAM_COPY_H
 
@@ -33,6 +34,10 @@ struct copy_job {
     int64_t failed_ns;
     copy_direction *last_words; /* from the stream that was lost, if they are to be delivered */
 };
+
+/* Copies until `from` ends, which gives 0. `failed` is the stream that gave a failure, or stays as it
+   is if neither did. */
+int rouse_copy_pump(copy_direction *way, rouse_stream **failed);
 
 /* Call it after each read or write that moved bytes. */
 void rouse_copy_note_progress(copy_job *job);

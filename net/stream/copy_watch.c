@@ -161,8 +161,10 @@ static int64_t delivery_end(const copy_job *job) {
 
 /* The watch. */
 
+static void review(copy_job *job, bool is_due);
+
 static void on_watch(rouse_timer *timer) {
-    rouse_copy_review(ROUSE_CONTAINER(timer, copy_job, watch));
+    review(ROUSE_CONTAINER(timer, copy_job, watch), true);
 }
 
 static void set_watch(copy_job *job, int64_t due_ns) {
@@ -183,11 +185,14 @@ void rouse_copy_note_progress(copy_job *job) {
         set_watch(job, next_look(job, job->progressed_ns));
 }
 
-void rouse_copy_review(copy_job *job) {
+static void review(copy_job *job, bool is_due) {
     if (job->scope->cause) return;
     int64_t now_ns = rouse_now().ns, end_ns = 0;
     if (job->failure || !is_complete(job)) {
-        look_at_queues(job, now_ns);
+        /* A look takes system calls, and most copies are over before their next one is due. */
+        bool can_put_off = !is_due && !job->failure && needs_another_look(job) &&
+                           now_ns - job->progressed_ns < job->idle_limit;
+        if (!can_put_off) look_at_queues(job, now_ns);
         if (watches_for_loss(job) && now_ns - job->progressed_ns >= LOOK_INTERVAL)
             look_for_loss(job);
         end_ns = rouse_add_time(job->progressed_ns, job->idle_limit);
@@ -201,4 +206,8 @@ void rouse_copy_review(copy_job *job) {
     job->is_looking = job->failure || needs_another_look(job);
     int64_t look_ns = job->failure ? now_ns + DELIVERY_LOOK_INTERVAL : next_look(job, now_ns);
     set_watch(job, job->is_looking ? earlier(look_ns, end_ns) : end_ns);
+}
+
+void rouse_copy_review(copy_job *job) {
+    review(job, false);
 }

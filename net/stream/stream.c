@@ -14,6 +14,7 @@ typedef struct {
     size_t size;
     size_t *count;
     rouse_task_fn run; /* it gets `into` */
+    os_relay *relay;   /* or NULL */
 } stream_call;
 
 int rouse_stream_refuse(const char *call, int status) {
@@ -22,6 +23,10 @@ int rouse_stream_refuse(const char *call, int status) {
 
 static inline int call_kind(rouse_stream *stream, const stream_call *call) {
     const rouse_stream_kind *kind = stream->kind;
+    if (call->relay && kind->relay_read)
+        return call->action == READ
+                   ? kind->relay_read(stream, call->relay, call->into, call->size, call->count)
+                   : kind->relay_write(stream, call->relay, call->from, call->size, call->count);
     if (call->action == READ) return kind->read(stream, call->into, call->size, call->count);
     if (call->action == SHUTDOWN) return kind->shutdown(stream);
     if (call->action == RUN) return call->run(call->into);
@@ -103,19 +108,36 @@ int rouse_stream_set_up(rouse_stream *stream, const char *call, rouse_task_fn se
     return status;
 }
 
-int rouse_stream_receive(rouse_stream *stream, const char *call, void *buffer, size_t capacity,
-                         size_t *count) {
+static inline int receive(rouse_stream *stream, const stream_call *read) {
+    const char *call = read->name;
     if (!stream->kind->read) return rouse_fail(ROUSE_ENOTSUP, "%s: the stream has no input", call);
-    const stream_call read = {READ, call, .into = buffer, .size = capacity, .count = count};
+    /* Each connection that is served ends here, and nobody would read the detail. */
+    if (stream->finishing && stream->read_end == ROUSE_EOF) return ROUSE_EOF;
     int status = stream->read_end ? rouse_stream_refuse(call, stream->read_end)
-                                  : perform(stream, &stream->reader, &read);
+                                  : perform(stream, &stream->reader, read);
     if (!status) return 0;
-    *count = 0;
+    *read->count = 0;
     if (stream->read_end) return status;
     if (status == ROUSE_EOF && stream->was_reset && !stream->cannot_reset)
         status = rouse_stream_refuse(call, ROUSE_ECONNRESET);
     if (ends_reading(status)) stream->read_end = status;
     return status;
+}
+
+int rouse_stream_receive(rouse_stream *stream, const char *call, void *buffer, size_t capacity,
+                         size_t *count) {
+    return receive(stream, &(stream_call){READ, call, buffer, .size = capacity, .count = count});
+}
+
+static inline int read_once(rouse_stream *stream, const stream_call *read) {
+    *read->count = 0;
+    int status = rouse_stream_enter_reader(stream, read->name);
+    if (status) return rouse_call_end(status);
+    if (rouse_lookahead_size(stream->lookahead))
+        *read->count = rouse_lookahead_take(&stream->lookahead, read->into, read->size);
+    else
+        status = receive(stream, read);
+    return rouse_stream_leave_reader(stream, status);
 }
 
 int rouse_read(rouse_stream *stream, void *buffer, size_t capacity, size_t *count) {
@@ -124,13 +146,13 @@ int rouse_read(rouse_stream *stream, void *buffer, size_t capacity, size_t *coun
     *count = 0;
     if (!stream || !buffer) return rouse_fail_null(call, stream ? "buffer" : "stream");
     if (!capacity) return rouse_fail(ROUSE_EINVAL, "rouse_read: the capacity is 0");
-    int status = rouse_stream_enter_reader(stream, call);
-    if (status) return rouse_call_end(status);
-    if (rouse_lookahead_size(stream->lookahead))
-        *count = rouse_lookahead_take(&stream->lookahead, buffer, capacity);
-    else
-        status = rouse_stream_receive(stream, call, buffer, capacity, count);
-    return rouse_stream_leave_reader(stream, status);
+    return read_once(stream, &(stream_call){READ, call, buffer, .size = capacity, .count = count});
+}
+
+int rouse_stream_relay_read(rouse_stream *stream, os_relay *relay, void *buffer, size_t capacity,
+                            size_t *count) {
+    return read_once(stream, &(stream_call){READ, "rouse_read", buffer, .size = capacity,
+                                            .count = count, .relay = relay});
 }
 
 /* 0 if the write may start. A refusal that counts as the latest write cuts the stream off. */
@@ -191,11 +213,18 @@ int rouse_write_some(rouse_stream *stream, const void *data, size_t size, size_t
     return write_checked(stream, &call);
 }
 
+int rouse_stream_relay_write(rouse_stream *stream, os_relay *relay, const void *data, size_t size,
+                             size_t *count) {
+    *count = 0;
+    return write_checked(stream, &(stream_call){WRITE_SOME, "rouse_write_some", .from = data,
+                                                .size = size, .count = count, .relay = relay});
+}
+
 int rouse_stream_write_by(rouse_stream *stream, const char *call, bool is_empty, rouse_task_fn send,
                           void *arg) {
     /* The rules ask of a size only whether it is 0, and `send` has written all when it returns. */
     size_t size = is_empty ? 0 : 1;
-    return write_checked(stream, &(stream_call){RUN, call, arg, arg, size, &size, send});
+    return write_checked(stream, &(stream_call){RUN, call, arg, arg, size, &size, send, NULL});
 }
 
 int rouse_stream_send(rouse_stream *stream, const char *call, const void *data, size_t size) {

@@ -6,6 +6,7 @@
 
 #include "core/threads/handle.h"
 #include "net/stream/lookahead.h"
+#include "platform/relay.h"
 #include "rouse/stream.h"
 
 typedef int (*rouse_stream_writer)(rouse_stream *stream, const void *data, size_t size,
@@ -29,6 +30,11 @@ typedef struct {
                        size_t *count);
     int (*write_file)(rouse_stream *stream, const struct os_file_place *place, size_t size,
                       size_t *count);
+    /* Optional, both or neither: as `read` and `write_some`, for a copy. ROUSE_EOF has no detail. */
+    int (*relay_read)(rouse_stream *stream, os_relay *relay, void *buffer, size_t capacity,
+                      size_t *count);
+    int (*relay_write)(rouse_stream *stream, os_relay *relay, const void *data, size_t size,
+                       size_t *count);
     /* Optional, and not for a wrapper: the handle that it reads or writes, or NULL. */
     const os_socket *(*native_handle)(rouse_stream *stream, bool writing);
     int (*shutdown)(rouse_stream *stream);
@@ -130,6 +136,12 @@ int rouse_stream_leave_reader(rouse_stream *stream, int status);
 /* One read from the kind, past the lookahead, by the stream's reader. */
 int rouse_stream_receive(rouse_stream *stream, const char *call, void *buffer, size_t capacity,
                          size_t *count);
+
+/* rouse_read and rouse_write_some, with a relay for a kind that has a use for it. */
+int rouse_stream_relay_read(rouse_stream *stream, os_relay *relay, void *buffer, size_t capacity,
+                            size_t *count);
+int rouse_stream_relay_write(rouse_stream *stream, os_relay *relay, const void *data, size_t size,
+                             size_t *count);
 
 /* Runs `send(arg)` as one whole write, under all the rules of rouse_write. */
 int rouse_stream_write_by(rouse_stream *stream, const char *call, bool is_empty, rouse_task_fn send,

@@ -1,14 +1,14 @@
 #include "net/tls/buffers.h"
 
+#include <openssl/ssl.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "rouse/status.h"
 
 enum {
-    /* Input starts small and grows while reads fill it, so only a busy stream pays for it. */
-    INPUT_LEAST_BYTES = 4 * 1024,
-    INPUT_MOST_BYTES = 128 * 1024,
+    /* A write's batch of four records, with room for their headers and tags. */
+    BATCH_BYTES = 66 * 1024,
     /* Far above a write's batch. It stops a peer that asks for replies and never reads them. */
     OUTPUT_LIMIT_BYTES = 1024 * 1024
 };
@@ -36,6 +36,8 @@ static int make_room(tls_queue *queue, size_t size) {
     if (size <= queue->capacity - queue->end) return 0;
     if (size > OUTPUT_LIMIT_BYTES - queue->end) return ROUSE_ETOOBIG;
     size_t capacity = queue->end + (size > queue->end ? size : queue->end);
+    /* A full record is probably the first of a batch, and growing in steps would copy it. */
+    if (size > SSL3_RT_MAX_PLAIN_LENGTH && capacity < BATCH_BYTES) capacity = BATCH_BYTES;
     if (capacity > OUTPUT_LIMIT_BYTES) capacity = OUTPUT_LIMIT_BYTES;
     unsigned char *data = realloc(queue->data, capacity);
     if (!data) return ROUSE_ENOMEM;
@@ -54,10 +56,6 @@ static int take_output(BIO *bio, const char *data, size_t size, size_t *count) {
     tls_buffers *buffers = BIO_get_data(bio);
     tls_queue *output = &buffers->output;
     BIO_clear_retry_flags(bio);
-    /* Take the memory back, so that only one of the two grows large. */
-    if (output->end == 0 && size_of(&buffers->sending) == 0 &&
-        buffers->sending.capacity > output->capacity)
-        swap_output(buffers);
     int status = make_room(output, size);
     if (status) {
         buffers->failure = status;
@@ -87,18 +85,35 @@ tls_buffers *rouse_tls_buffers_of(BIO *bio) {
     return bio && strcmp(BIO_method_name(bio), method_name) == 0 ? BIO_get_data(bio) : NULL;
 }
 
-bool rouse_tls_buffers_renew_input(tls_buffers *buffers) {
+static void free_large_input(tls_buffers *buffers) {
+    if (buffers->input.data != buffers->small_input) free(buffers->input.data);
+    buffers->input = (tls_queue){.data = buffers->small_input, .capacity = TLS_SMALL_INPUT_BYTES};
+}
+
+void rouse_tls_buffers_renew_input(tls_buffers *buffers, bool is_inside_record) {
     tls_queue *input = &buffers->input;
-    if (input->end == input->capacity && input->capacity < INPUT_MOST_BYTES) {
-        size_t capacity = input->capacity ? 2 * input->capacity : INPUT_LEAST_BYTES;
-        unsigned char *data = malloc(capacity);
-        if (data) {
-            free(input->data);
-            *input = (tls_queue){.data = data, .capacity = capacity};
-        }
-    }
+    bool expects_more = is_inside_record || buffers->input_was_full;
     input->start = input->end = 0;
-    return input->data != NULL;
+    if (expects_more && input->capacity == BATCH_BYTES) return;
+    free_large_input(buffers);
+    unsigned char *large = expects_more ? malloc(BATCH_BYTES) : NULL;
+    if (large) *input = (tls_queue){.data = large, .capacity = BATCH_BYTES};
+}
+
+void rouse_tls_buffers_note_input(tls_buffers *buffers, size_t count) {
+    buffers->input.end = count;
+    buffers->input_was_full = count == buffers->input.capacity;
+}
+
+void rouse_tls_buffers_release_input(tls_buffers *buffers) {
+    if (size_of(&buffers->input) == 0) free_large_input(buffers);
+}
+
+void rouse_tls_buffers_release_output(tls_buffers *buffers) {
+    if (rouse_tls_buffers_backlog(buffers)) return;
+    free(buffers->output.data);
+    free(buffers->sending.data);
+    buffers->output = buffers->sending = (tls_queue){0};
 }
 
 size_t rouse_tls_buffers_next_output(tls_buffers *buffers) {
@@ -111,7 +126,7 @@ size_t rouse_tls_buffers_backlog(const tls_buffers *buffers) {
 }
 
 void rouse_tls_buffers_free(tls_buffers *buffers) {
-    free(buffers->input.data);
+    free_large_input(buffers);
     free(buffers->output.data);
     free(buffers->sending.data);
 }

@@ -3,6 +3,8 @@
  * Mostly the reader receives and the writer sends. But a read can make output, such as an alert, an
  * interrupted rouse_write_some can leave some, and a write can need the rest of a handshake
  * message. So either task may use either direction, in turns. */
+#include <string.h>
+
 #include "core/base/detail.h"
 #include "core/scope/scope.h"
 #include "core/scope/wait.h"
@@ -51,6 +53,7 @@ static int send_in_turn(tls_session *session, tls_send_mode mode) {
         status = send_once(session, mode, queue->data + queue->start, size, &count);
         if (!status) queue->start += count;
     }
+    rouse_tls_buffers_release_output(&session->buffers);
     end_turn(&session->sending);
     return status;
 }
@@ -112,11 +115,25 @@ static int receive_in_turn(tls_session *session) {
         status = rouse_read(rouse_stream_transport(&session->stream), input->data, input->capacity,
                             &count);
     session->receive_scope = NULL;
-    input->end = count;
+    rouse_tls_buffers_note_input(&session->buffers, count);
 
     if (sends_too && (status || !session->cannot_resume)) rouse_scope_cancel(scope);
     status = rouse_race_close(scope, status);
     return status || count || !send.failure ? status : rouse_fail(send.failure, "%s", send.detail);
+}
+
+/* "RH" is OpenSSL's word for waiting for the header of a record. */
+bool rouse_tls_is_inside_record(const tls_session *session) {
+    return SSL_has_pending(session->ssl) || strcmp(SSL_rstate_string(session->ssl), "RH") != 0;
+}
+
+/* SSL_MODE_RELEASE_BUFFERS would free OpenSSL's buffers after every record, yet miss the one that
+   a session ticket leaves. Before 3.0.14, SSL_free_buffers does not itself see a partial record. */
+void rouse_tls_release_memory(tls_session *session) {
+    if (session->failure.status || session->buffers.input.start < session->buffers.input.end) return;
+    if (!session->receiving.taken) rouse_tls_buffers_release_input(&session->buffers);
+    if (!SSL_in_init(session->ssl) && !rouse_tls_is_inside_record(session))
+        (void)SSL_free_buffers(session->ssl);
 }
 
 int rouse_tls_receive(tls_session *session, const char *call) {
@@ -124,10 +141,10 @@ int rouse_tls_receive(tls_session *session, const char *call) {
     /* A user's context may lack SSL_MODE_AUTO_RETRY, and then OpenSSL asks before it has to. */
     if (session->buffers.input.start < session->buffers.input.end) return 0;
     if (session->receiving.taken) return await_turn(&session->receiving);
-    if (!rouse_tls_buffers_renew_input(&session->buffers))
-        return rouse_fail(ROUSE_ENOMEM, "%s: no memory for TLS input", call);
+    rouse_tls_buffers_renew_input(&session->buffers, rouse_tls_is_inside_record(session));
     session->receiving.taken = true;
     int status = receive_in_turn(session);
+    rouse_tls_buffers_release_input(&session->buffers);
     end_turn(&session->receiving);
     if (status != ROUSE_EOF) return status;
     return rouse_fail(ROUSE_ETRUNCATED, "%s: TLS with %s: the connection ended %s", call,

@@ -64,6 +64,13 @@ int rouse_tls_flush(tls_session *session, tls_send_mode mode);
 /* For a writer that leaves: has a parked reader send what output is left. */
 void rouse_tls_pass_backlog_on(tls_session *session);
 
+/* Whether OpenSSL has a part of a record, and needs the rest. */
+bool rouse_tls_is_inside_record(const tls_session *session);
+
+/* Frees the buffers that hold nothing. Call it after OpenSSL has worked, since the stream may now lie
+   idle for long. */
+void rouse_tls_release_memory(tls_session *session);
+
 /* For when OpenSSL needs input. 0 means that it is worth calling again. */
 int rouse_tls_receive(tls_session *session, const char *call);
 

@@ -65,6 +65,7 @@ int rouse_tls_settle(tls_session *session, const char *call) {
         int result = SSL_do_handshake(prepare(session));
         if (result == 1) {
             session->is_accepting = false;
+            rouse_tls_release_memory(session);
             return 0;
         }
         int status = classify(session, result);
@@ -106,13 +107,12 @@ static int judge_end(const tls_session *session) {
                       session->peer);
 }
 
-/* Whether an end without close_notify counts as an orderly one. "RH" is OpenSSL's word for waiting
-   for the header of a record. The transport may itself be TLS, and have been cut short. */
+/* Whether an end without close_notify counts as an orderly one. The transport may itself be TLS, and
+   have been cut short. */
 static bool may_end_here(const tls_session *session) {
     return session->context->trusts_abrupt_end &&
            rouse_stream_transport(&session->stream)->read_end == ROUSE_EOF &&
-           !SSL_in_init(session->ssl) && !SSL_has_pending(session->ssl) &&
-           strcmp(SSL_rstate_string(session->ssl), "RH") == 0;
+           !SSL_in_init(session->ssl) && !rouse_tls_is_inside_record(session);
 }
 
 static int tls_read(rouse_stream *stream, void *buffer, size_t capacity, size_t *count) {
@@ -120,6 +120,7 @@ static int tls_read(rouse_stream *stream, void *buffer, size_t capacity, size_t 
     tls_session *session = session_of(stream);
     while (!session->failure.status) {
         int status = unseal(session, buffer, capacity, count);
+        rouse_tls_release_memory(session);
         if (!status) {
             rouse_tls_send_now(session);
             return 0;
@@ -136,8 +137,10 @@ static int tls_read(rouse_stream *stream, void *buffer, size_t capacity, size_t 
 static int seal(tls_session *session, const void *data, size_t size, size_t *count) {
     SSL *ssl = prepare(session);
     if (rouse_tls_release_tickets(ssl) &&
-        SSL_write_ex(ssl, data, size < BATCH_BYTES ? size : BATCH_BYTES, count))
+        SSL_write_ex(ssl, data, size < BATCH_BYTES ? size : BATCH_BYTES, count)) {
+        rouse_tls_release_memory(session);
         return 0;
+    }
     int status = classify(session, 0);
     if (status != session->failure.status)
         session->failure = (tls_reason){ROUSE_ETLS, "OpenSSL refused a write"};

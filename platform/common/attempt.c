@@ -23,6 +23,10 @@ static int moved(io_operation *operation, ptrdiff_t result) {
 static int receive(io_operation *operation) {
     os_socket *socket = operation->socket;
     native_socket handle = rouse_socket_handle(socket);
+    if (operation->relay && operation->relay->pool) {
+        int error = rouse_native_relay_receive(operation);
+        if (error != ROUSE_ENOTSUP) return error ? note_failure(socket, error) : 0;
+    }
     ptrdiff_t result = recv(handle, operation->into, chunk_size(operation), 0);
     if (result != 0) return moved(operation, result);
     if (!socket->lost) socket->lost = native_hidden_reset(handle);
@@ -31,8 +35,14 @@ static int receive(io_operation *operation) {
 
 static int send_some(io_operation *operation) {
     if (operation->socket->lost) return operation->socket->lost;
+    const os_relay *relay = operation->relay;
+    if (relay && relay->in_pipe) {
+        int error = rouse_native_relay_send(operation);
+        return error ? note_failure(operation->socket, error) : 0;
+    }
+    int flags = NATIVE_SEND_FLAGS | (relay && relay->shutdown_follows ? NATIVE_SEND_LATER : 0);
     return moved(operation, send(rouse_socket_handle(operation->socket), operation->from,
-                                 chunk_size(operation), NATIVE_SEND_FLAGS));
+                                 chunk_size(operation), flags));
 }
 
 static int send_parts(io_operation *operation) {

@@ -12,12 +12,15 @@ void rouse_ready_init(ready_socket *ready) {
 static bool emptied_socket(const ready_socket *ready, const io_operation *operation) {
     return operation->kind == IO_RECEIVE && operation->socket->kind == OS_STREAM &&
            !operation->error && operation->transferred < operation->size &&
-           operation->transferred < SOCKET_CHUNK_SIZE && !ready->short_read_proves_nothing;
+           operation->transferred < SOCKET_CHUNK_SIZE && !ready->short_read_proves_nothing &&
+           !(operation->relay && operation->relay->in_pipe);
 }
 
 static bool attempt(ready_socket *ready, ready_direction *direction, io_operation *operation) {
     bool finished = rouse_socket_attempt(operation);
     direction->worth_trying = finished && !emptied_socket(ready, operation);
+    if (ready->peer_has_ended && operation->kind == IO_RECEIVE && operation->relay)
+        operation->relay->end_has_arrived = true;
     return finished;
 }
 
@@ -28,6 +31,7 @@ bool rouse_ready_submit(ready_socket *ready, io_operation *operation) {
     ready_direction *direction = inward ? &ready->in : &ready->out;
     if (kind == IO_CONNECT) {
         if (rouse_socket_start_connect(operation)) return true;
+        ready->in.worth_trying = false; /* whatever the peer sends will bring an event */
     } else if (direction->worth_trying || operation->socket->lost) {
         if (attempt(ready, direction, operation)) return true;
     }

@@ -16,6 +16,7 @@ typedef struct {
     /* A short read has emptied the socket, so the next would only say EAGAIN: unless a FIN, an
        error or urgent data shared the last edge. The back end sets this when it sees those. */
     bool short_read_proves_nothing;
+    bool peer_has_ended; /* the back end sets this if it sees a FIN */
 } ready_socket;
 
 void rouse_ready_init(ready_socket *ready);

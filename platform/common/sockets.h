@@ -34,13 +34,17 @@ int rouse_socket_note(os_socket *socket, int error);
 /* Starts a non-blocking connect. False if it is under way: attempt it once writable. */
 bool rouse_socket_start_connect(io_operation *operation);
 
-/* Each OS has these two in its send.c. */
-
-/* Makes the call of an IO_SEND_PARTS, and answers as send does. */
+/* Each OS has this in its send.c. It makes the call of an IO_SEND_PARTS, and answers as send does. */
 ptrdiff_t rouse_native_send_parts(const io_operation *operation);
 
-/* Makes the call of an IO_SEND_FILE for at most `size` bytes, and gives its error. */
+/* These three are in posix/pages.c. Each makes one call and gives its error. */
+
+/* For an IO_SEND_FILE, of at most `size` bytes. */
 int rouse_native_send_file(io_operation *operation, size_t size);
+
+/* For an operation with a relay. After ROUSE_ENOTSUP the caller receives in the ordinary way. */
+int rouse_native_relay_receive(io_operation *operation);
+int rouse_native_relay_send(io_operation *operation);
 
 /* Each OS has these two in its handle.c or handles/, for the kinds that are not IP sockets. */
 

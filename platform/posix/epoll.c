@@ -103,6 +103,7 @@ static void handle_event(epoll_backend *self, const struct epoll_event *event) {
     if (!ready) return;
     const uint32_t both = EPOLLERR | EPOLLHUP, unusual = both | EPOLLRDHUP | EPOLLPRI;
     if (event->events & unusual) ready->short_read_proves_nothing = true;
+    if (event->events & EPOLLRDHUP) ready->peer_has_ended = true;
     if (event->events & (EPOLLIN | unusual)) rouse_ready_resume(&self->base, ready, &ready->in);
     if (event->events & (EPOLLOUT | both)) rouse_ready_resume(&self->base, ready, &ready->out);
 }

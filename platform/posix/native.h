@@ -21,6 +21,12 @@ typedef size_t native_size;
 #define NATIVE_INTERRUPTED EINTR
 #define NATIVE_SHUT_WRITE SHUT_WR
 #define NATIVE_SEND_FLAGS MSG_NOSIGNAL
+/* The flag that keeps a send's last packet back for what follows. */
+#ifdef MSG_MORE
+#define NATIVE_SEND_LATER MSG_MORE
+#else
+#define NATIVE_SEND_LATER 0
+#endif
 #define NATIVE_REBIND_NEEDS_REUSEADDR true
 
 static inline int native_error(void) {

@@ -18,6 +18,7 @@ typedef int native_size;
 #define NATIVE_SHUT_WRITE SD_SEND
 #define NATIVE_SEND_FLAGS 0
 /* Here lingering connections do not hold a port, and SO_REUSEADDR would take over a live one. */
+#define NATIVE_SEND_LATER 0
 #define NATIVE_REBIND_NEEDS_REUSEADDR false
 
 static inline int native_error(void) {

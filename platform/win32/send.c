@@ -1,4 +1,4 @@
-/* The sends whose bytes are not in one buffer. */
+/* The send whose bytes are in several buffers. */
 #include "platform/common/sockets.h"
 
 ptrdiff_t rouse_native_send_parts(const io_operation *operation) {
@@ -13,10 +13,4 @@ ptrdiff_t rouse_native_send_parts(const io_operation *operation) {
     if (WSASend(rouse_socket_handle(operation->socket), parts, count, &sent, 0, NULL, NULL))
         return -1;
     return (ptrdiff_t)sent;
-}
-
-/* TransmitFile has no form that does not wait, so only the IOCP back end can use it. */
-int rouse_native_send_file(io_operation *operation, size_t size) {
-    (void)operation, (void)size;
-    return ROUSE_ENOTSUP;
 }

@@ -1,0 +1,58 @@
+/* What a TLS stream keeps while it is idle. */
+#include "tls_fixtures.h"
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+enum { TRANSFER_SIZE = 1024 * 1024, SMALLEST_LARGE_BUFFER = 16 * 1024 };
+
+static size_t heap_in_use(void) {
+    size_t bytes = 0;
+#ifdef __GLIBC__
+    bytes = mallinfo2().uordblks;
+#endif
+    if (!bytes) test_skip("this allocator does not tell how much is in use");
+    return bytes;
+}
+
+static int send_much(void *stream) {
+    static const char zeros[TRANSFER_SIZE];
+    return rouse_write(stream, zeros, sizeof zeros);
+}
+
+static void transfer(rouse_stream *from, rouse_stream *to) {
+    char piece[4096];
+    rouse_scope *scope = test_scope();
+    REQUIRE_OK(rouse_spawn(scope, send_much, from));
+    for (size_t total = 0, count; total < TRANSFER_SIZE; total += count)
+        REQUIRE_OK(rouse_read(to, piece, sizeof piece, &count));
+    EXPECT_OK(rouse_scope_close(scope, 0));
+}
+
+TASK_CASE(an_idle_stream_keeps_no_large_buffer_even_in_a_read) {
+    test_tls tls = test_tls_make(TLS1_3_VERSION);
+    test_pair pair = test_tls_over(&tls, test_tcp_pair());
+    EXPECT_OK(test_write_text(pair.server, "after the tickets"));
+    EXPECT_READ(pair.client, "after the tickets");
+    size_t before = heap_in_use();
+    transfer(pair.client, pair.server);
+    transfer(pair.server, pair.client);
+    EXPECT(heap_in_use() < before + SMALLEST_LARGE_BUFFER);
+
+    test_call readers[2];
+    rouse_scope *scope = test_scope();
+    test_start_read(scope, &readers[0], pair.client);
+    test_start_read(scope, &readers[1], pair.server);
+    EXPECT(heap_in_use() < before + SMALLEST_LARGE_BUFFER);
+    rouse_scope_cancel(scope);
+    EXPECT_OK(rouse_scope_close(scope, 0));
+
+    /* OpenSSL has none of its own left to free either. */
+    before = heap_in_use();
+    EXPECT(SSL_free_buffers(rouse_tls_native(pair.client)));
+    EXPECT(SSL_free_buffers(rouse_tls_native(pair.server)));
+    EXPECT_EQ(heap_in_use(), before);
+    test_pair_close(&pair);
+    test_tls_free(&tls);
+}
