@@ -28,7 +28,8 @@ static int yield_half(void *arg) {
 static double yield(void) {
     int64_t start_ns = bench_now_ns();
     rouse_scope *scope = open_scope(rouse_never());
-    MUST(!rouse_spawn(scope, yield_half, NULL) && !rouse_scope_close(scope, yield_half(NULL)));
+    MUST(!rouse_spawn(scope, yield_half, NULL) && !rouse_spawn(scope, yield_half, NULL));
+    MUST(!rouse_scope_close(scope, 0));
     return each_since(start_ns);
 }
 

@@ -8,6 +8,11 @@
 /* Monotonic, and never negative. */
 int64_t rouse_os_now_ns(void);
 
+/* The same clock as it was a moment ago, which may be quicker to read. It is never ahead, and hardly
+   ever behind by more than OS_RECENT_LAG_NS. */
+int64_t rouse_os_recent_ns(void);
+#define OS_RECENT_LAG_NS 50000000
+
 /* The whole milliseconds that cover the time from now to `until_ns`, and at most a day. */
 static inline uint32_t rouse_os_timeout_ms(int64_t until_ns) {
     const int64_t day_ms = 86400000;

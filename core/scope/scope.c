@@ -64,6 +64,15 @@ static void inherit(rouse_scope *scope, int64_t now_ns) {
         rouse_scope_arm(scope, now_ns);
 }
 
+/* An instant that tells whether `deadline_ns` has passed. rouse_after has usually just read the exact
+   clock, and a deadline that is far off does not need a second reading. */
+static int64_t time_to_compare(const rouse_scheduler *scheduler, int64_t deadline_ns) {
+    if (deadline_ns == ROUSE_NEVER_NS) return 0;
+    if (scheduler->virtual_clock) return scheduler->virtual_now_ns;
+    int64_t recent_ns = rouse_os_recent_ns();
+    return deadline_ns > recent_ns + OS_RECENT_LAG_NS ? recent_ns : rouse_os_now_ns();
+}
+
 int rouse_scope_begin(const char *call, rouse_scope **scope, rouse_scope_kind kind,
                       int64_t deadline_ns, rouse_token *token) {
     if (!scope) return rouse_fail_null(call, "scope");
@@ -77,8 +86,8 @@ int rouse_scope_begin(const char *call, rouse_scope **scope, rouse_scope_kind ki
     if (!opened) return rouse_fail(ROUSE_ENOMEM, "%s: no memory for a scope", call);
 
     rouse_scheduler_read_mail(scheduler);
-    bool timed = deadline_ns != ROUSE_NEVER_NS || parent->deadline_ns != ROUSE_NEVER_NS;
-    int64_t now_ns = timed ? rouse_scheduler_now_ns(scheduler) : 0;
+    int64_t now_ns = time_to_compare(
+        scheduler, deadline_ns < parent->deadline_ns ? deadline_ns : parent->deadline_ns);
     if (parent->deadline_ns <= now_ns) rouse_scope_notice_time(parent, now_ns);
 
     reset(opened, kind, deadline_ns);

@@ -13,7 +13,7 @@ void *rouse_exchange_create(const char *call, size_t object_size, size_t item_si
         rouse_fail(ROUSE_ENOMEM, "%s: out of memory", call);
         return NULL;
     }
-    rouse_os_mutex_init(&exchange->lock);
+    rouse_biased_lock_init(&exchange->lock);
     rouse_list_init(&exchange->queues[EXCHANGE_SEND]);
     rouse_list_init(&exchange->queues[EXCHANGE_RECEIVE]);
     exchange->items = (unsigned char *)exchange + object_size;
@@ -23,12 +23,12 @@ void *rouse_exchange_create(const char *call, size_t object_size, size_t item_si
     return exchange;
 }
 
-static void lock(rouse_exchange *exchange) {
-    rouse_os_mutex_lock(&exchange->lock);
+static inline void lock(rouse_exchange *exchange) {
+    rouse_biased_lock_take(&exchange->lock);
 }
 
-static void unlock(rouse_exchange *exchange) {
-    rouse_os_mutex_unlock(&exchange->lock);
+static inline void unlock(rouse_exchange *exchange) {
+    rouse_biased_lock_release(&exchange->lock);
 }
 
 static void release_holds(rouse_exchange *exchange, size_t count) {
@@ -37,7 +37,7 @@ static void release_holds(rouse_exchange *exchange, size_t count) {
     bool abandoned = exchange->holds == 0;
     unlock(exchange);
     if (!abandoned) return;
-    rouse_os_mutex_destroy(&exchange->lock);
+    rouse_biased_lock_destroy(&exchange->lock);
     free(exchange);
 }
 
@@ -58,6 +58,7 @@ static bool withdraw(rouse_waiter *waiter) {
 void rouse_exchange_waiter_init(exchange_waiter *waiting, const char *call) {
     atomic_init(&waiting->winner, NULL);
     waiting->latch = NULL;
+    waiting->simple_on = NULL;
     rouse_waiter_init(&waiting->waiter, call, withdraw);
 }
 
@@ -70,12 +71,22 @@ static void wake(exchange_waiter *waiting, int status) {
     rouse_latch_open(waiting->latch);
 }
 
+/* A waiter in one queue can be claimed only under that queue's lock, or by a cancel on its own thread.
+   So a peer on that thread, which has the lock, can meet no rival. */
+static inline bool claim_for(queue_entry *entry) {
+    exchange_waiter *waiting = entry->waiting;
+    if (!waiting->simple_on || waiting->simple_on != rouse_here) return claim(waiting, entry);
+    if (atomic_load_explicit(&waiting->winner, memory_order_relaxed)) return false;
+    atomic_store_explicit(&waiting->winner, entry, memory_order_relaxed);
+    return true;
+}
+
 /* Claims the first in the queue that still waits. A waiter that is served never touches the
    exchange again, so its hold ends here. */
 static inline queue_entry *serve_next(rouse_exchange *exchange, exchange_side side) {
     for (rouse_link *link; (link = rouse_list_take(&exchange->queues[side]));) {
         queue_entry *entry = ROUSE_CONTAINER(link, queue_entry, link);
-        if (!claim(entry->waiting, entry)) continue;
+        if (!claim_for(entry)) continue;
         exchange->holds--;
         return entry;
     }
@@ -172,6 +183,7 @@ static int park_in_queue(rouse_exchange *exchange, exchange_side side, void *ite
         exchange_waiter waiting;
         queue_entry entry = {.waiting = &waiting, .side = side, .item = item};
         rouse_exchange_waiter_init(&waiting, call);
+        waiting.simple_on = rouse_here;
         join_locked(exchange, &entry);
         unlock(exchange);
         status = rouse_park(&waiting.waiter);

@@ -12,12 +12,13 @@
 
 #include "core/base/latch.h"
 #include "core/scope/wait.h"
+#include "core/sync/biased_lock.h"
 #include "platform/list.h"
 
 typedef enum { EXCHANGE_SEND, EXCHANGE_RECEIVE } exchange_side;
 
 typedef struct {
-    os_mutex lock;
+    rouse_biased_lock lock;
     rouse_link queues[2]; /* of entries, by side */
     unsigned char *items;
     size_t item_size, capacity;
@@ -31,6 +32,8 @@ typedef struct {
 
 typedef struct {
     _Atomic(const void *) winner; /* NULL until claimed; the entry, if a peer served one */
+    /* If it is in one queue alone, the scheduler of its task. Else NULL. */
+    const rouse_scheduler *simple_on;
     rouse_waiter waiter;
     rouse_latch *latch; /* set if it is a plain thread that waits */
     int latch_status;

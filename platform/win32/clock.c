@@ -11,3 +11,7 @@ int64_t rouse_os_now_ns(void) {
     int64_t rest = ticks.QuadPart % per_second.QuadPart;
     return seconds * 1000000000 + rest * 1000000000 / per_second.QuadPart;
 }
+
+int64_t rouse_os_recent_ns(void) {
+    return rouse_os_now_ns();
+}
