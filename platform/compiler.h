@@ -31,6 +31,24 @@
 #define ROUSE_PREFETCH(address) ((void)(address))
 #endif
 
+/* As ROUSE_PREFETCH, for memory that another thread has written and this one is about to. */
+#if defined(__GNUC__) && defined(__x86_64__)
+#define ROUSE_PREFETCH_TO_WRITE(address) __asm__ volatile("prefetchw (%0)" : : "r"(address))
+#elif defined(__GNUC__)
+#define ROUSE_PREFETCH_TO_WRITE(address) __builtin_prefetch(address, 1)
+#else
+#define ROUSE_PREFETCH_TO_WRITE(address) ((void)(address))
+#endif
+
+/* For the few branches that every call or switch passes, so that their usual way is a straight line. */
+#ifdef __GNUC__
+#define ROUSE_USUALLY(condition) __builtin_expect(!!(condition), 1)
+#define ROUSE_RARELY(condition) __builtin_expect(!!(condition), 0)
+#else
+#define ROUSE_USUALLY(condition) (condition)
+#define ROUSE_RARELY(condition) (condition)
+#endif
+
 /* The struct of which `pointer` is the field `member`. */
 #define ROUSE_CONTAINER(pointer, type, member)                                                     \
     ((type *)(void *)((char *)(pointer)-offsetof(type, member)))

@@ -28,6 +28,7 @@ typedef struct {
     size_t record_size; /* of the caller's struct, which starts with an os_fiber */
     os_fiber_job job;
     enum { OS_GUARD_UNTRIED, OS_GUARD_REGION, OS_GUARD_MAPPING } guard;
+    size_t created_count;
 } os_fiber_kind;
 
 /* The record after the os_fiber is zeroed. Where it can, it shares the stack's top page. */

@@ -8,37 +8,20 @@ void rouse_task_pool_init(rouse_scheduler *scheduler, size_t stack_size,
         (os_fiber_kind){.stack_size = stack_size, .record_size = sizeof(rouse_task), .job = job};
 }
 
-static rouse_task *take_spare(rouse_scheduler *scheduler) {
-    rouse_task *task = scheduler->spare_tasks;
-    scheduler->spare_tasks = task->next;
-    scheduler->spare_task_count--;
-    return task;
-}
-
-int rouse_task_create(rouse_scheduler *scheduler, rouse_task_fn fn, void *arg, rouse_task **task) {
-    if (scheduler->spare_tasks) {
-        *task = take_spare(scheduler);
-    } else {
-        os_fiber *fiber;
-        int error = rouse_os_fiber_create(&scheduler->stacks, &fiber);
-        if (error)
-            return rouse_fail_os(error, "no guarded stack of %zu bytes for a new task",
-                                 scheduler->stacks.stack_size);
-        scheduler->mapped_task_count++;
-        *task = ROUSE_CONTAINER(fiber, rouse_task, fiber);
-    }
-    (*task)->generation++;
-    (*task)->fn = fn;
-    (*task)->arg = arg;
-    (*task)->gives_up_at_a_wait = NULL;
-    (*task)->note = NULL;
-    (*task)->name[0] = (*task)->detail[0] = '\0';
+int rouse_task_pool_grow(rouse_scheduler *scheduler) {
+    os_fiber *fiber;
+    int error = rouse_os_fiber_create(&scheduler->stacks, &fiber);
+    if (error)
+        return rouse_fail_os(error, "no guarded stack of %zu bytes for a new task",
+                             scheduler->stacks.stack_size);
+    scheduler->mapped_task_count++;
+    rouse_task_recycle(scheduler, ROUSE_CONTAINER(fiber, rouse_task, fiber));
     return 0;
 }
 
 bool rouse_task_pool_trim(rouse_scheduler *scheduler, size_t keep, size_t most) {
     for (; most && scheduler->spare_task_count > keep; most--) {
-        rouse_os_fiber_destroy(&take_spare(scheduler)->fiber);
+        rouse_os_fiber_destroy(&rouse_task_pool_take(scheduler)->fiber);
         if (scheduler->mapped_task_count) scheduler->mapped_task_count--;
     }
     return scheduler->spare_task_count > keep;

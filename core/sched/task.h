@@ -35,8 +35,33 @@ void rouse_task_pool_init(rouse_scheduler *scheduler, size_t stack_size,
 /* For rouse_caller_set_finder. */
 rouse_caller rouse_task_find_caller(void);
 
+/* Maps a new stack, and puts its task in the pool. It fails with a detail. */
+int rouse_task_pool_grow(rouse_scheduler *scheduler);
+
+/* The pool must not be empty. */
+static inline rouse_task *rouse_task_pool_take(rouse_scheduler *scheduler) {
+    rouse_task *task = scheduler->spare_tasks;
+    scheduler->spare_tasks = task->next;
+    scheduler->spare_task_count--;
+    return task;
+}
+
 /* Makes a task that belongs to no scope yet. It fails with a detail. */
-int rouse_task_create(rouse_scheduler *scheduler, rouse_task_fn fn, void *arg, rouse_task **task);
+static inline int rouse_task_create(rouse_scheduler *scheduler, rouse_task_fn fn, void *arg,
+                                    rouse_task **created) {
+    if (ROUSE_RARELY(!scheduler->spare_tasks)) {
+        int status = rouse_task_pool_grow(scheduler);
+        if (status) return status;
+    }
+    rouse_task *task = *created = rouse_task_pool_take(scheduler);
+    task->generation++;
+    task->fn = fn;
+    task->arg = arg;
+    task->gives_up_at_a_wait = NULL;
+    task->note = NULL;
+    task->name[0] = task->detail[0] = '\0';
+    return 0;
+}
 
 /* Unmaps up to `most` pooled stacks, keeping `keep`. True if there are more. */
 bool rouse_task_pool_trim(rouse_scheduler *scheduler, size_t keep, size_t most);
@@ -61,23 +86,28 @@ static inline void rouse_task_make_ready(rouse_scheduler *scheduler, rouse_task 
 /* The stacks of thousands of tasks fit neither the cache nor the TLB, and a list reveals them only
    one at a time. But tasks made in a burst lie evenly spaced, so two neighbours in a list allow a
    guess at one further on. One line of it is enough to bring its page into the TLB. */
-static inline void rouse_task_prefetch_beyond(const rouse_task *task, const rouse_task *next) {
-    enum { AHEAD = 8 };
-    uintptr_t spacing = (uintptr_t)next - (uintptr_t)task;
-    ROUSE_PREFETCH((const void *)((uintptr_t)&task->sibling + AHEAD * spacing));
+static inline uintptr_t rouse_task_spacing(const rouse_task *task, const rouse_task *next) {
+    const uintptr_t page_mask = ~(uintptr_t)4095; /* their places within a page differ */
+    return ((uintptr_t)next & page_mask) - ((uintptr_t)task & page_mask);
 }
 
-/* While one task runs, this fetches the innermost frames of the next. */
+static inline void rouse_task_prefetch_beyond(const rouse_task *task, const rouse_task *next) {
+    enum { AHEAD = 8 };
+    uintptr_t guess = (uintptr_t)&task->sibling + AHEAD * rouse_task_spacing(task, next);
+    ROUSE_PREFETCH((const void *)guess);
+}
+
+/* While one task runs, this fetches the innermost frames of the next. A queue of fewer than
+   three is in the cache, and must not come here. */
 static inline void rouse_task_prefetch(const rouse_task *running) {
     enum { CACHE_LINE = 64, FRAME_BYTES = 6 * CACHE_LINE };
     const rouse_task *task = running->next;
-    if (!task->next) return; /* so short a queue is in the cache */
     const char *frames = task->fiber.context;
     for (int offset = 0; offset < FRAME_BYTES; offset += CACHE_LINE)
         ROUSE_PREFETCH(frames + offset);
     ROUSE_PREFETCH(&task->sibling);
     ROUSE_PREFETCH(task->next);
-    if ((uintptr_t)task - (uintptr_t)running == (uintptr_t)task->next - (uintptr_t)task)
+    if (rouse_task_spacing(running, task) == rouse_task_spacing(task, task->next))
         rouse_task_prefetch_beyond(task, task->next);
 }
 
@@ -86,12 +116,12 @@ static inline os_fiber *rouse_task_choose_next(rouse_scheduler *scheduler) {
     scheduler->credit -= 1 + scheduler->calls_since_switch;
     scheduler->calls_since_switch = 0;
     rouse_task *next = scheduler->first_ready;
-    if (next && scheduler->credit <= scheduler->pace.look_at_credit)
+    if (ROUSE_RARELY(scheduler->credit <= scheduler->pace.look_at_credit) && next)
         next = rouse_pace_may_switch(scheduler) ? scheduler->first_ready : NULL;
     scheduler->current = next;
     if (!next) return &scheduler->loop;
     scheduler->first_ready = next->next;
-    if (next->next) rouse_task_prefetch(next);
+    if (ROUSE_RARELY(next->next && next->next->next)) rouse_task_prefetch(next);
     return &next->fiber;
 }
 

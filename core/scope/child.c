@@ -4,21 +4,6 @@
 #include "core/scope/remote_child.h"
 #include "core/scope/verdict.h"
 
-static void count_tasks(rouse_scheduler *scheduler, size_t change) {
-    size_t count = atomic_load_explicit(&scheduler->task_count, memory_order_relaxed);
-    atomic_store_explicit(&scheduler->task_count, count + change, memory_order_relaxed);
-}
-
-void rouse_child_start(rouse_task *task, rouse_scope *scope) {
-    ROUSE_ASSERT_OWN_THREAD(scope->scheduler);
-    task->scheduler = scope->scheduler;
-    task->home = task->scope = scope;
-    rouse_list_append(&scope->children, &task->sibling);
-    scope->child_count++;
-    count_tasks(task->scheduler, 1);
-    rouse_task_make_ready(task->scheduler, task);
-}
-
 os_fiber *rouse_child_run(os_fiber *fiber) {
     rouse_task *task = ROUSE_CONTAINER(fiber, rouse_task, fiber);
     int status = task->fn(task->arg);
@@ -27,7 +12,7 @@ os_fiber *rouse_child_run(os_fiber *fiber) {
     if (task->failed_scope) rouse_task_drop_failed_scope(task);
     rouse_list_remove(&task->sibling);
     rouse_scheduler *scheduler = task->scheduler;
-    count_tasks(scheduler, (size_t)-1);
+    rouse_child_count(scheduler, (size_t)-1);
     rouse_child_ended(task->home);
     rouse_task_recycle(scheduler, task);
     return rouse_task_choose_next(scheduler);

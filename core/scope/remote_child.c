@@ -106,8 +106,8 @@ static void catch_up_with(rouse_remote_child *remote) {
 }
 
 static void arrive_home(rouse_scheduler *scheduler, rouse_mail *mail) {
-    (void)scheduler;
     rouse_remote_child *remote = ROUSE_CONTAINER(mail, rouse_remote_child, trip);
+    if (remote->spare_task) rouse_task_recycle(scheduler, remote->spare_task);
     rouse_scope *home = remote->home;
     rouse_list_remove(&remote->at_home);
     catch_up_with(remote);
@@ -121,6 +121,8 @@ void rouse_remote_child_report_home(rouse_remote_child *remote) {
     remote->ended = true;
     rouse_list_remove(&remote->at_host);
     rouse_timer_disarm(&remote->scope.scheduler->timers, &remote->scope.timer);
+    rouse_scheduler *host = remote->scope.scheduler;
+    remote->spare_task = host->spare_tasks ? rouse_task_pool_take(host) : NULL;
     remote->trip.deliver = arrive_home;
     rouse_mail_post(remote->home->scheduler, &remote->trip);
 }

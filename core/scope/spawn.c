@@ -10,7 +10,7 @@ static void start_at_home(rouse_scheduler *scheduler, rouse_mail *mail) {
     rouse_child_start(task, task->home);
 }
 
-static int spawn_at_home(rouse_scope *scope, const char *name, rouse_task_fn fn, void *arg) {
+static inline int spawn_at_home(rouse_scope *scope, const char *name, rouse_task_fn fn, void *arg) {
     rouse_task *task;
     int status = rouse_task_create(rouse_here, fn, arg, &task);
     if (status) return status;

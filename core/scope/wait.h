@@ -23,7 +23,8 @@ int rouse_call_end_slowly(rouse_scheduler *scheduler, int status);
    marks the work as cut short. It never switches tasks. Hold no lock: it delivers mail. */
 static inline int rouse_call_begin(const char *call) {
     rouse_task *task = rouse_current_task();
-    if (task && !rouse_mailbox_has_mail(&rouse_here->mailbox) && !task->scope->cause) return 0;
+    if (ROUSE_USUALLY(task && !rouse_mailbox_has_mail(&rouse_here->mailbox) && !task->scope->cause))
+        return 0;
     return rouse_call_begin_slowly(call);
 }
 
@@ -32,8 +33,8 @@ static inline int rouse_call_begin(const char *call) {
    must be the last thing that the call does. */
 static inline int rouse_call_end(int status) {
     rouse_scheduler *scheduler = rouse_here;
-    if (!scheduler || !scheduler->current) return status;
-    if (++scheduler->calls_since_switch & scheduler->pace.stride_mask) return status;
+    if (ROUSE_RARELY(!scheduler || !scheduler->current)) return status;
+    if (ROUSE_USUALLY(++scheduler->calls_since_switch & scheduler->pace.stride_mask)) return status;
     return rouse_call_end_slowly(scheduler, status);
 }
 

@@ -30,17 +30,17 @@ void rouse_biased_lock_take_mutex(rouse_biased_lock *lock);
 
 static inline void rouse_biased_lock_take(rouse_biased_lock *lock) {
     const void *self = rouse_here;
-    if (atomic_load_explicit(&lock->owner, memory_order_relaxed) == self) {
+    if (ROUSE_USUALLY(atomic_load_explicit(&lock->owner, memory_order_relaxed) == self)) {
         atomic_store_explicit(&lock->owner_is_inside, true, memory_order_relaxed);
         atomic_signal_fence(memory_order_seq_cst);
-        if (atomic_load_explicit(&lock->owner, memory_order_acquire) == self) return;
+        if (ROUSE_USUALLY(atomic_load_explicit(&lock->owner, memory_order_acquire) == self)) return;
         atomic_store_explicit(&lock->owner_is_inside, false, memory_order_release);
     }
     rouse_biased_lock_take_mutex(lock);
 }
 
 static inline void rouse_biased_lock_release(rouse_biased_lock *lock) {
-    if (lock->holder_has_mutex) {
+    if (ROUSE_RARELY(lock->holder_has_mutex)) {
         lock->holder_has_mutex = false;
         rouse_os_mutex_unlock(&lock->mutex);
     } else {

@@ -173,40 +173,48 @@ static void join_locked(rouse_exchange *exchange, queue_entry *entry) {
 }
 
 /* The owner may destroy the exchange while this waits. So after a wait that nobody served, the
-   entry's hold is kept until this has finished with the exchange. */
+   entry's hold is kept until this has finished with the exchange. The caller has the lock. */
 static int park_in_queue(rouse_exchange *exchange, exchange_side side, void *item,
                          const char *call) {
     int status;
     size_t holds = 0;
-    lock(exchange);
-    while ((status = attempt_locked(exchange, side, item)) == ROUSE_EAGAIN) {
-        exchange_waiter waiting;
-        queue_entry entry = {.waiting = &waiting, .side = side, .item = item};
-        rouse_exchange_waiter_init(&waiting, call);
-        waiting.simple_on = rouse_here;
-        join_locked(exchange, &entry);
+    do {
+        struct {
+            queue_entry entry;
+            exchange_waiter waiting;
+        } self;
+        self.entry.waiting = &self.waiting;
+        self.entry.side = side;
+        self.entry.item = item;
+        rouse_exchange_waiter_init(&self.waiting, call);
+        self.waiting.simple_on = rouse_here;
+        join_locked(exchange, &self.entry);
         unlock(exchange);
-        status = rouse_park(&waiting.waiter);
-        if (atomic_load(&waiting.winner) == &entry) break;
+        status = rouse_park(&self.waiting.waiter);
+        if (ROUSE_USUALLY(atomic_load(&self.waiting.winner) == &self.entry)) break;
         holds++;
         lock(exchange);
-        rouse_list_remove(&entry.link);
-        if (status == ROUSE_EAGAIN) continue;
-        unlock(exchange);
-        break;
-    }
+        rouse_list_remove(&self.entry.link);
+        if (status != ROUSE_EAGAIN) unlock(exchange);
+    } while (status == ROUSE_EAGAIN &&
+             (status = attempt_locked(exchange, side, item)) == ROUSE_EAGAIN);
     if (holds) release_holds(exchange, holds);
     return status;
+}
+
+static int explain_refusal(int status, exchange_side side) {
+    if (status != ROUSE_EMISUSE || side != EXCHANGE_SEND) return status;
+    return rouse_fail(status, "%s; a plain thread sends with a rouse_feeder", rouse_error_detail());
 }
 
 int rouse_exchange_wait(rouse_exchange *exchange, exchange_side side, void *item,
                         const char *call) {
     int status = rouse_call_begin(call);
-    if (!status)
-        status = rouse_exchange_explain(park_in_queue(exchange, side, item, call), call);
-    else if (status == ROUSE_EMISUSE && side == EXCHANGE_SEND)
-        rouse_fail(status, "%s; a plain thread sends with a rouse_feeder", rouse_error_detail());
-    return rouse_call_end(status);
+    if (status) return rouse_call_end(explain_refusal(status, side));
+    lock(exchange);
+    status = attempt_locked(exchange, side, item);
+    if (status == ROUSE_EAGAIN) status = park_in_queue(exchange, side, item, call);
+    return rouse_call_end(ROUSE_RARELY(status) ? rouse_exchange_explain(status, call) : 0);
 }
 
 int rouse_exchange_block(rouse_exchange *exchange, exchange_side side, void *item,

@@ -55,7 +55,9 @@ SPANS_SWITCH static void fiber_main(void *arg) {
 }
 
 int rouse_os_fiber_create(os_fiber_kind *kind, os_fiber **fiber) {
-    size_t record_size = round_up(kind->record_size, 64);
+    /* With every stack at one offset in its page, a switch reads from the new stack at the offsets
+       that it has just written on the old one, and the processor mistakes that for a dependency. */
+    size_t record_size = round_up(kind->record_size, 64) + kind->created_count++ % 4 * 128;
     size_t size = mapping_size(kind->stack_size + record_size);
     char *mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_FLAGS, -1, 0);
     if (mapping == MAP_FAILED) return ENOMEM;
