@@ -135,8 +135,9 @@ def all_rows(programs: Path, windows_programs: Path, wine: str, pem: str) -> lis
         stream("TLS handshakes", "handshakes/s", "openssl", "handshakes", pem),
         tls_memory_row(programs, "", pem, 1),
         tls_memory_row(programs, " after 1 MiB each way", pem, 1 << 20),
-        tasks("yield", "ns", "yield", 4_000_000, Target("go", 1 / 8),
-              switch=partial(run, CORES[:1], f"{programs}/bench-switch")),
+        tasks("yield", "ns", "yield", 4_000_000, Target("go", 1 / 8), **{
+            "rouse, unlike": partial(run, CORES[:1], f"{programs}/bench-tasks", "yield-unlike",
+                                     "4000000", "1")}),
         tasks("spawn and join, in batches of 100", "ns a task", "spawn", 2_000_000,
               Target("go", 1 / 7)),
         tasks("channel round trip", "ns", "channel", 1_000_000, Target("go", 1 / 4)),

@@ -21,8 +21,7 @@ static void deliver_wake(rouse_scheduler *scheduler, rouse_mail *mail) {
     wake_here(ROUSE_CONTAINER(mail, rouse_waiter, mail));
 }
 
-void rouse_wake(rouse_waiter *waiter, int status) {
-    rouse_scheduler *scheduler = waiter->task->scheduler;
+void rouse_wake_on(rouse_scheduler *scheduler, rouse_waiter *waiter, int status) {
     waiter->status = status;
     if (scheduler == rouse_here) {
         wake_here(waiter);
@@ -30,6 +29,10 @@ void rouse_wake(rouse_waiter *waiter, int status) {
         waiter->mail.deliver = deliver_wake;
         rouse_mail_post(scheduler, &waiter->mail);
     }
+}
+
+void rouse_wake(rouse_waiter *waiter, int status) {
+    rouse_wake_on(waiter->task->scheduler, waiter, status);
 }
 
 void rouse_interrupt(rouse_waiter *waiter, int status) {

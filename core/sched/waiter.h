@@ -31,6 +31,10 @@ void rouse_waiter_init(rouse_waiter *waiter, const char *what, rouse_withdraw_ho
    thread, the waiter may be gone as soon as this is called. */
 void rouse_wake(rouse_waiter *waiter, int status);
 
+/* The same, for a caller that knows the waiter's scheduler. Looking that up from another thread
+   would take a cache line away from the task. */
+void rouse_wake_on(rouse_scheduler *scheduler, rouse_waiter *waiter, int status);
+
 /* Tries to withdraw a wait of this thread so that it ends with `status`. */
 void rouse_interrupt(rouse_waiter *waiter, int status);
 

@@ -25,19 +25,18 @@ typedef struct {
 void rouse_biased_lock_init(rouse_biased_lock *lock);
 void rouse_biased_lock_destroy(rouse_biased_lock *lock);
 
-/* The slow half of the next. */
-void rouse_biased_lock_take_mutex(rouse_biased_lock *lock);
-
-static inline void rouse_biased_lock_take(rouse_biased_lock *lock) {
+/* If this gives false, the caller has to take the mutex. */
+static inline bool rouse_biased_lock_take_as_owner(rouse_biased_lock *lock) {
     const void *self = rouse_here;
-    if (ROUSE_USUALLY(atomic_load_explicit(&lock->owner, memory_order_relaxed) == self)) {
-        atomic_store_explicit(&lock->owner_is_inside, true, memory_order_relaxed);
-        atomic_signal_fence(memory_order_seq_cst);
-        if (ROUSE_USUALLY(atomic_load_explicit(&lock->owner, memory_order_acquire) == self)) return;
-        atomic_store_explicit(&lock->owner_is_inside, false, memory_order_release);
-    }
-    rouse_biased_lock_take_mutex(lock);
+    if (ROUSE_RARELY(atomic_load_explicit(&lock->owner, memory_order_relaxed) != self)) return false;
+    atomic_store_explicit(&lock->owner_is_inside, true, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+    if (ROUSE_USUALLY(atomic_load_explicit(&lock->owner, memory_order_acquire) == self)) return true;
+    atomic_store_explicit(&lock->owner_is_inside, false, memory_order_release);
+    return false;
 }
+
+void rouse_biased_lock_take_mutex(rouse_biased_lock *lock);
 
 static inline void rouse_biased_lock_release(rouse_biased_lock *lock) {
     if (ROUSE_RARELY(lock->holder_has_mutex)) {

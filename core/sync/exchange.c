@@ -6,6 +6,12 @@
 #include "core/scope/wait.h"
 #include "rouse/status.h"
 
+/* A call that waits in one queue. Its parts lie together, so that a peer can fetch them at once. */
+typedef struct {
+    queue_entry entry;
+    exchange_waiter waiting;
+} lone_waiter;
+
 void *rouse_exchange_create(const char *call, size_t object_size, size_t item_size,
                             size_t capacity) {
     rouse_exchange *exchange = calloc(1, object_size + item_size * capacity);
@@ -23,8 +29,17 @@ void *rouse_exchange_create(const char *call, size_t object_size, size_t item_si
     return exchange;
 }
 
+static ROUSE_NOT_INLINED void lock_among_threads(rouse_exchange *exchange) {
+    rouse_prefetch_range_to_write(exchange->queues,
+                                  offsetof(rouse_exchange, closed) - offsetof(rouse_exchange, queues));
+    rouse_biased_lock_take_mutex(&exchange->lock);
+    for (int side = EXCHANGE_SEND; side <= EXCHANGE_RECEIVE; side++)
+        if (!rouse_list_is_empty(&exchange->queues[side]))
+            rouse_prefetch_range_to_write(exchange->queues[side].next, sizeof(lone_waiter));
+}
+
 static inline void lock(rouse_exchange *exchange) {
-    rouse_biased_lock_take(&exchange->lock);
+    if (!rouse_biased_lock_take_as_owner(&exchange->lock)) lock_among_threads(exchange);
 }
 
 static inline void unlock(rouse_exchange *exchange) {
@@ -58,13 +73,14 @@ static bool withdraw(rouse_waiter *waiter) {
 void rouse_exchange_waiter_init(exchange_waiter *waiting, const char *call) {
     atomic_init(&waiting->winner, NULL);
     waiting->latch = NULL;
-    waiting->simple_on = NULL;
+    waiting->scheduler = rouse_here;
+    waiting->is_lone = false;
     rouse_waiter_init(&waiting->waiter, call, withdraw);
 }
 
 static void wake(exchange_waiter *waiting, int status) {
     if (!waiting->latch) {
-        rouse_wake(&waiting->waiter, status);
+        rouse_wake_on(waiting->scheduler, &waiting->waiter, status);
         return;
     }
     waiting->latch_status = status;
@@ -75,7 +91,7 @@ static void wake(exchange_waiter *waiting, int status) {
    So a peer on that thread, which has the lock, can meet no rival. */
 static inline bool claim_for(queue_entry *entry) {
     exchange_waiter *waiting = entry->waiting;
-    if (!waiting->simple_on || waiting->simple_on != rouse_here) return claim(waiting, entry);
+    if (!waiting->is_lone || waiting->scheduler != rouse_here) return claim(waiting, entry);
     if (atomic_load_explicit(&waiting->winner, memory_order_relaxed)) return false;
     atomic_store_explicit(&waiting->winner, entry, memory_order_relaxed);
     return true;
@@ -179,15 +195,12 @@ static int park_in_queue(rouse_exchange *exchange, exchange_side side, void *ite
     int status;
     size_t holds = 0;
     do {
-        struct {
-            queue_entry entry;
-            exchange_waiter waiting;
-        } self;
+        lone_waiter self;
         self.entry.waiting = &self.waiting;
         self.entry.side = side;
         self.entry.item = item;
         rouse_exchange_waiter_init(&self.waiting, call);
-        self.waiting.simple_on = rouse_here;
+        self.waiting.is_lone = true;
         join_locked(exchange, &self.entry);
         unlock(exchange);
         status = rouse_park(&self.waiting.waiter);

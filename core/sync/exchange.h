@@ -32,11 +32,11 @@ typedef struct {
 
 typedef struct {
     _Atomic(const void *) winner; /* NULL until claimed; the entry, if a peer served one */
-    /* If it is in one queue alone, the scheduler of its task. Else NULL. */
-    const rouse_scheduler *simple_on;
-    rouse_waiter waiter;
-    rouse_latch *latch; /* set if it is a plain thread that waits */
+    rouse_scheduler *scheduler;   /* its task's */
+    rouse_latch *latch;           /* set if it is a plain thread that waits */
     int latch_status;
+    bool is_lone; /* it is a task's, and in one queue alone */
+    rouse_waiter waiter;
 } exchange_waiter;
 
 typedef struct {
