@@ -78,8 +78,8 @@ static void greet(void) {
     printf("{\"value\": %f}\n", HANDSHAKE_COUNT * 1e9 / (double)(bench_now_ns() - start_ns));
 }
 
-/* Connections that trade `traded_size` bytes each way and then stay open. With `parks`, each end has
-   a task of its own, which does the handshake and then waits in a read. */
+/* Connections that trade `traded_size` bytes each way and then stay open. With `parks`, each end
+   has a task of its own, which does the handshake and then waits in a read. */
 static size_t traded_size;
 static bool parks;
 

@@ -29,7 +29,8 @@ int64_t bench_resident_bytes(void) {
 }
 
 _Noreturn void bench_report_kept(int64_t resident_before) {
-    printf("{\"value\": %f}\n", (double)(bench_resident_bytes() - resident_before) / 2 / KEPT_COUNT);
+    printf("{\"value\": %f}\n",
+           (double)(bench_resident_bytes() - resident_before) / 2 / KEPT_COUNT);
     fflush(stdout);
     _Exit(0); /* the other thread may still be inside OpenSSL, which exit would clean up */
 }

@@ -33,8 +33,8 @@ static double yield(void) {
     return each_since(start_ns);
 }
 
-/* The processor predicts each return from the last call, which after a switch was another task's. So
-   a switch costs a misprediction more when the two tasks return to different code. */
+/* The processor predicts each return from the last call, which after a switch was another task's.
+   So a switch costs a misprediction more when the two tasks return to different code. */
 static double yield_unlike(void) {
     int64_t start_ns = bench_now_ns();
     rouse_scope *scope = open_scope(rouse_never());
@@ -179,9 +179,9 @@ static int run_work(void *name) {
     static const struct {
         const char *name;
         double (*measure)(void);
-    } works[] = {{"yield", yield},       {"spawn", spawn},   {"channel", channel},
-                 {"deadline", deadline}, {"cancel", cancel}, {"memory", memory},
-                 {"compute", compute}, {"spawn-on", spawn_on}, {"yield-unlike", yield_unlike}};
+    } works[] = {{"yield", yield},       {"spawn", spawn},       {"channel", channel},
+                 {"deadline", deadline}, {"cancel", cancel},     {"memory", memory},
+                 {"compute", compute},   {"spawn-on", spawn_on}, {"yield-unlike", yield_unlike}};
     for (size_t index = 0; index < sizeof works / sizeof *works; index++) {
         if (strcmp(works[index].name, name) != 0) continue;
         int64_t faults = bench_page_faults();

@@ -46,7 +46,7 @@ typedef struct io_operation {
         os_address *address; /* where to connect or send, or where a datagram or client came from */
         os_relay *relay;     /* for IO_RECEIVE and IO_SEND_SOME on TCP, or NULL */
     };
-    void *owner;         /* the submitter's, to know the operation again */
+    void *owner; /* the submitter's, to know the operation again */
 
     size_t transferred;
     bool finished;

@@ -8,8 +8,8 @@
 /* Monotonic, and never negative. */
 int64_t rouse_os_now_ns(void);
 
-/* The same clock as it was a moment ago, which may be quicker to read. It is never ahead, and hardly
-   ever behind by more than OS_RECENT_LAG_NS. */
+/* The same clock as it was a moment ago, which may be quicker to read. It is never ahead, and
+   hardly ever behind by more than OS_RECENT_LAG_NS. */
 int64_t rouse_os_recent_ns(void);
 #define OS_RECENT_LAG_NS 50000000
 

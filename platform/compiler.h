@@ -40,14 +40,16 @@
 #define ROUSE_PREFETCH_TO_WRITE(address) ((void)(address))
 #endif
 
-/* Each cache line that another thread has written takes a tenth of a microsecond to come over. Asked
-   for together, they come together. */
+/* Each cache line that another thread has written takes a tenth of a microsecond to come over.
+   Asked for together, they come together. */
 static inline void rouse_prefetch_range_to_write(const void *start, size_t size) {
-    for (uintptr_t line = (uintptr_t)start & ~(uintptr_t)63; line < (uintptr_t)start + size; line += 64)
+    for (uintptr_t line = (uintptr_t)start & ~(uintptr_t)63; line < (uintptr_t)start + size;
+         line += 64)
         ROUSE_PREFETCH_TO_WRITE((const void *)line);
 }
 
-/* For the few branches that every call or switch passes, so that their usual way is a straight line. */
+/* For the few branches that every call or switch passes, so that their usual way is a straight
+ * line. */
 #ifdef __GNUC__
 #define ROUSE_USUALLY(condition) __builtin_expect(!!(condition), 1)
 #define ROUSE_NOT_INLINED __attribute__((noinline))

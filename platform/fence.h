@@ -6,9 +6,6 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-/* Call it before a run starts its threads. */
-void rouse_os_prepare_to_fence_all(void);
-
 bool rouse_os_can_fence_all(void);
 
 /* Runs the fence, and then waits until `flag` is false. */

@@ -25,7 +25,7 @@ typedef struct {
     /* How many bytes the last receive has left in the pipe and not in its buffer, whose size they
        may exceed. Sends take them from there. */
     size_t in_pipe;
-    bool end_has_arrived; /* a receive sets it if no later one will have to wait */
+    bool end_has_arrived;  /* a receive sets it if no later one will have to wait */
     bool shutdown_follows; /* the copy sets it before its last sends */
 } os_relay;
 

@@ -8,7 +8,6 @@
 #include "core/scope/child.h"
 #include "core/scope/scope_pool.h"
 #include "core/threads/handle.h"
-#include "platform/fence.h"
 #include "platform/simulator.h"
 
 /* Its status goes to the runtime, not the root scope, so that rouse_run returns it untouched. */
@@ -157,7 +156,6 @@ static rouse_runtime *create(const rouse_options *options) {
 int rouse_runtime_start(rouse_runtime **runtime, const rouse_options *options, io_backend *first,
                         rouse_task_fn fn, void *arg) {
     rouse_caller_set_finder(rouse_task_find_caller);
-    rouse_os_prepare_to_fence_all();
     rouse_runtime *created = watch_for_forks() ? create(options) : NULL;
     if (!created) {
         first->type->destroy(first);

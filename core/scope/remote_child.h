@@ -12,8 +12,8 @@ struct rouse_remote_child {
     rouse_scope scope; /* the host's until the child has ended, and then the home's to read */
     rouse_scope *home;
     rouse_task *task;
-    /* The child's stack comes from the spawner's pool and stays in the host's. This one goes home in
-       exchange, or the spawner would have to map a new stack for every child. It may be NULL. */
+    /* The child's stack comes from the spawner's pool and stays in the host's. This one goes home
+       in exchange, or the spawner would have to map a new stack for every child. It may be NULL. */
     rouse_task *spare_task;
     rouse_link at_home, at_host;
     rouse_mail trip; /* from the spawner to the home, on to the host, and at the end back home */

@@ -64,8 +64,8 @@ static void inherit(rouse_scope *scope, int64_t now_ns) {
         rouse_scope_arm(scope, now_ns);
 }
 
-/* An instant that tells whether `deadline_ns` has passed. rouse_after has usually just read the exact
-   clock, and a deadline that is far off does not need a second reading. */
+/* An instant that tells whether `deadline_ns` has passed. rouse_after has usually just read the
+   exact clock, and a deadline that is far off does not need a second reading. */
 static int64_t time_to_compare(const rouse_scheduler *scheduler, int64_t deadline_ns) {
     if (deadline_ns == ROUSE_NEVER_NS) return 0;
     if (scheduler->virtual_clock) return scheduler->virtual_now_ns;

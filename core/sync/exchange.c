@@ -30,8 +30,8 @@ void *rouse_exchange_create(const char *call, size_t object_size, size_t item_si
 }
 
 static ROUSE_NOT_INLINED void lock_among_threads(rouse_exchange *exchange) {
-    rouse_prefetch_range_to_write(exchange->queues,
-                                  offsetof(rouse_exchange, closed) - offsetof(rouse_exchange, queues));
+    rouse_prefetch_range_to_write(exchange->queues, offsetof(rouse_exchange, closed) -
+                                                        offsetof(rouse_exchange, queues));
     rouse_biased_lock_take_mutex(&exchange->lock);
     for (int side = EXCHANGE_SEND; side <= EXCHANGE_RECEIVE; side++)
         if (!rouse_list_is_empty(&exchange->queues[side]))
@@ -87,8 +87,8 @@ static void wake(exchange_waiter *waiting, int status) {
     rouse_latch_open(waiting->latch);
 }
 
-/* A waiter in one queue can be claimed only under that queue's lock, or by a cancel on its own thread.
-   So a peer on that thread, which has the lock, can meet no rival. */
+/* A waiter in one queue can be claimed only under that queue's lock, or by a cancel on its own
+   thread. So a peer on that thread, which has the lock, can meet no rival. */
 static inline bool claim_for(queue_entry *entry) {
     exchange_waiter *waiting = entry->waiting;
     if (!waiting->is_lone || waiting->scheduler != rouse_here) return claim(waiting, entry);

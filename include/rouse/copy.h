@@ -2,9 +2,9 @@
  * Copying between streams of any kinds. Each direction holds at most 64 KiB, so a slow reader
  * slows the sender down and costs no memory.
  *
- * On Linux a heavy flow from one TCP socket to another stays in the kernel, and passes through a pipe
- * of 256 KiB. The copies of one thread share at most 16 such pipes, which take two descriptors each,
- * and do without them when descriptors are short.
+ * On Linux a heavy flow from one TCP socket to another stays in the kernel, and passes through a
+ * pipe of 256 KiB. The copies of one thread share at most 16 such pipes, which take two descriptors
+ * each, and do without them when descriptors are short.
  *
  * A copy is a call in progress on both streams. Another task may close either, and the copy then
  * gives ROUSE_ECLOSED when it next uses that one.

@@ -35,8 +35,8 @@ struct copy_job {
     copy_direction *last_words; /* from the stream that was lost, if they are to be delivered */
 };
 
-/* Copies until `from` ends, which gives 0. `failed` is the stream that gave a failure, or stays as it
-   is if neither did. */
+/* Copies until `from` ends, which gives 0. `failed` is the stream that gave a failure, or stays as
+   it is if neither did. */
 int rouse_copy_pump(copy_direction *way, rouse_stream **failed);
 
 /* Call it after each read or write that moved bytes. */

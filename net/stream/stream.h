@@ -30,7 +30,8 @@ typedef struct {
                        size_t *count);
     int (*write_file)(rouse_stream *stream, const struct os_file_place *place, size_t size,
                       size_t *count);
-    /* Optional, both or neither: as `read` and `write_some`, for a copy. ROUSE_EOF has no detail. */
+    /* Optional, both or neither: as `read` and `write_some`, for a copy. ROUSE_EOF has no detail.
+     */
     int (*relay_read)(rouse_stream *stream, os_relay *relay, void *buffer, size_t capacity,
                       size_t *count);
     int (*relay_write)(rouse_stream *stream, os_relay *relay, const void *data, size_t size,

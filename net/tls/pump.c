@@ -130,7 +130,8 @@ bool rouse_tls_is_inside_record(const tls_session *session) {
 /* SSL_MODE_RELEASE_BUFFERS would free OpenSSL's buffers after every record, yet miss the one that
    a session ticket leaves. Before 3.0.14, SSL_free_buffers does not itself see a partial record. */
 void rouse_tls_release_memory(tls_session *session) {
-    if (session->failure.status || session->buffers.input.start < session->buffers.input.end) return;
+    if (session->failure.status || session->buffers.input.start < session->buffers.input.end)
+        return;
     if (!session->receiving.taken) rouse_tls_buffers_release_input(&session->buffers);
     if (!SSL_in_init(session->ssl) && !rouse_tls_is_inside_record(session))
         (void)SSL_free_buffers(session->ssl);

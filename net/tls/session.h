@@ -67,8 +67,8 @@ void rouse_tls_pass_backlog_on(tls_session *session);
 /* Whether OpenSSL has a part of a record, and needs the rest. */
 bool rouse_tls_is_inside_record(const tls_session *session);
 
-/* Frees the buffers that hold nothing. Call it after OpenSSL has worked, since the stream may now lie
-   idle for long. */
+/* Frees the buffers that hold nothing. Call it after OpenSSL has worked, since the stream may now
+   lie idle for long. */
 void rouse_tls_release_memory(tls_session *session);
 
 /* For when OpenSSL needs input. 0 means that it is worth calling again. */

@@ -107,8 +107,8 @@ static int judge_end(const tls_session *session) {
                       session->peer);
 }
 
-/* Whether an end without close_notify counts as an orderly one. The transport may itself be TLS, and
-   have been cut short. */
+/* Whether an end without close_notify counts as an orderly one. The transport may itself be TLS,
+   and have been cut short. */
 static bool may_end_here(const tls_session *session) {
     return session->context->trusts_abrupt_end &&
            rouse_stream_transport(&session->stream)->read_end == ROUSE_EOF &&

@@ -12,9 +12,10 @@
 
 static atomic_bool is_registered;
 
-/* In a process that has threads already, registering would block for 10 ms and more. */
-void rouse_os_prepare_to_fence_all(void) {
-    if (__libc_single_threaded && !is_registered)
+/* In a process that has threads, registering would block for 10 ms and more. So it is done as the
+   library is loaded, and not at all if that is too late. */
+__attribute__((constructor)) static void register_while_alone(void) {
+    if (__libc_single_threaded)
         is_registered = !syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
 }
 
@@ -29,8 +30,8 @@ static void pause_for(long nanoseconds) {
 }
 
 void rouse_os_fence_all_and_await(const atomic_bool *flag) {
-    /* A sandbox that the program has entered since may refuse the call. No processor keeps a store to
-       itself for anything like the time that is then allowed. */
+    /* A sandbox that the program has entered since may refuse the call. No processor keeps a store
+       to itself for anything like the time that is then allowed. */
     if (syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0)) {
         is_registered = false;
         pause_for(20000000);
@@ -39,9 +40,6 @@ void rouse_os_fence_all_and_await(const atomic_bool *flag) {
         pause_for(1000);
 }
 #else
-void rouse_os_prepare_to_fence_all(void) {
-}
-
 bool rouse_os_can_fence_all(void) {
     return false;
 }

@@ -34,7 +34,8 @@ int rouse_socket_note(os_socket *socket, int error);
 /* Starts a non-blocking connect. False if it is under way: attempt it once writable. */
 bool rouse_socket_start_connect(io_operation *operation);
 
-/* Each OS has this in its send.c. It makes the call of an IO_SEND_PARTS, and answers as send does. */
+/* Each OS has this in its send.c. It makes the call of an IO_SEND_PARTS, and answers as send does.
+ */
 ptrdiff_t rouse_native_send_parts(const io_operation *operation);
 
 /* These three are in posix/pages.c. Each makes one call and gives its error. */

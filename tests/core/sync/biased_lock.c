@@ -1,4 +1,5 @@
-/* A channel that one thread has used alone for a while is no longer locked, until a second comes. */
+/* A channel that one thread has used alone for a while is no longer locked, until a second comes.
+ */
 #include "harness.h"
 
 #include <stdatomic.h>

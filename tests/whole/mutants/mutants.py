@@ -32,6 +32,24 @@ MUTANTS = [
            old="if (!scope->cause) scheduler->token_watchers--;",
            new=""),
 
+    Mutant("newcomer_does_not_wait_for_the_owner", "core/sync/biased_lock.c", "conformance biased_lock/",
+           old="rouse_os_fence_all_and_await(&lock->owner_is_inside);",
+           new="(void)0;"),
+
+    # Memory
+    Mutant("no_stack_goes_home", "core/scope/remote_child.c", "conformance remote_child/",
+           old="host->spare_tasks ? rouse_task_pool_take(host) : NULL",
+           new="host ? NULL : rouse_task_pool_take(host)"),
+    Mutant("idle_tls_keeps_its_output", "net/tls/pump.c", "tls buffers/",
+           old="    rouse_tls_buffers_release_output(&session->buffers);\n",
+           new=""),
+    Mutant("copy_believes_an_empty_splice", "platform/posix/pages.c", "conformance copy_pump/",
+           old="int error = result ? errno : EAGAIN;",
+           new="int error = result ? errno : ROUSE_EOF;"),
+    Mutant("cancelled_copy_keeps_its_pipe", "platform/posix/pages.c", "conformance copy_pump/",
+           old="if (relay->in_pipe) close_pipe(old, relay->pipe);",
+           new=""),
+
     # Time
     Mutant("timer_fires_early", "core/sched/timer.c", "conformance deadline/",
            old="timers->earliest->due_ns <= now_ns",
