@@ -3,6 +3,7 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS rouse EXPORT rouse INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(DIRECTORY include/ TYPE INCLUDE FILES_MATCHING PATTERN "*.h")
+install(FILES tools/gdb/rouse-gdb.py DESTINATION "${CMAKE_INSTALL_DATADIR}/rouse")
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN "*.md" PATTERN "performance.*"
         PATTERN man EXCLUDE)

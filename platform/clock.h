@@ -13,6 +13,9 @@ int64_t rouse_os_now_ns(void);
 int64_t rouse_os_recent_ns(void);
 #define OS_RECENT_LAG_NS 50000000
 
+/* Since 1970. It may jump, so it is only for setting our clock beside the dates of files. */
+int64_t rouse_os_calendar_ns(void);
+
 /* The whole milliseconds that cover the time from now to `until_ns`, and at most a day. */
 static inline uint32_t rouse_os_timeout_ms(int64_t until_ns) {
     const int64_t day_ms = 86400000;

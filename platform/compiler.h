@@ -60,6 +60,13 @@ static inline void rouse_prefetch_range_to_write(const void *start, size_t size)
 #define ROUSE_RARELY(condition) (condition)
 #endif
 
+/* For a function that reads what another thread may be writing, and can bear a stale value. */
+#ifdef __GNUC__
+#define ROUSE_RACES_ON_PURPOSE __attribute__((no_sanitize("thread"), noinline))
+#else
+#define ROUSE_RACES_ON_PURPOSE
+#endif
+
 /* The struct of which `pointer` is the field `member`. */
 #define ROUSE_CONTAINER(pointer, type, member)                                                     \
     ((type *)(void *)((char *)(pointer)-offsetof(type, member)))

@@ -12,6 +12,8 @@ void rouse_os_mutex_init(os_mutex *mutex);
 void rouse_os_mutex_destroy(os_mutex *mutex);
 void rouse_os_mutex_lock(os_mutex *mutex);
 void rouse_os_mutex_unlock(os_mutex *mutex);
+/* The one mutex that needs no init, for what the whole process shares. */
+os_mutex *rouse_os_process_mutex(void);
 
 typedef struct {
     int64_t opaque[8];
@@ -22,7 +24,7 @@ void rouse_os_condition_destroy(os_condition *condition);
 /* It may return without a wake. */
 void rouse_os_condition_wait(os_condition *condition, os_mutex *mutex);
 /* The same, for at most about this long. */
-void rouse_os_condition_wait_for(os_condition *condition, os_mutex *mutex, uint32_t seconds);
+void rouse_os_condition_wait_for(os_condition *condition, os_mutex *mutex, uint32_t milliseconds);
 void rouse_os_condition_wake_one(os_condition *condition);
 void rouse_os_condition_wake_all(os_condition *condition);
 

@@ -39,6 +39,10 @@ endif()
 rouse_add_suite(explore SOURCES ${sources} LIBRARIES $<TARGET_NAME_IF_EXISTS:rouse_openssl>
                 ENVIRONMENT ROUSE_BACKEND=sim)
 
+# These set up their own runs, so they need no other counts of threads.
+claim(sources core/run/from_outside.c)
+rouse_add_suite(outside SOURCES ${sources})
+
 claim(sources core/run/guest.c)
 if(ROUSE_WITH_LIBUV)
   rouse_add_suite(guest SOURCES ${sources} ENVIRONMENT ROUSE_BACKEND=libuv ROUSE_TEST_THREADS=1,2)

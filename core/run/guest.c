@@ -30,6 +30,7 @@ static int64_t take_turn(void *arg, bool evicted) {
     rouse_scheduler *scheduler = self->runtime->group.schedulers, *outer = rouse_here;
     if (rouse_os_fiber_enter(&scheduler->loop)) return rouse_os_now_ns() + RETRY_NS;
     rouse_here = scheduler;
+    atomic_store_explicit(&self->runtime->host_thread, rouse_this_thread(), memory_order_relaxed);
     /* A host that has cancelled the token too gets the verdict that goes with the token. */
     if (evicted && !rouse_token_has_posted(self->token))
         rouse_scope_cancel_here(&self->runtime->root, ROUSE_CAUSE_CANCEL);

@@ -30,6 +30,7 @@ int rouse_options_complete(rouse_options *complete, const rouse_options *given, 
                           complete->threads);
     if (complete->virtual_idle < 0)
         return rouse_fail(ROUSE_EINVAL, "options.virtual_idle is negative");
+    if (complete->watchdog < 0) return rouse_fail(ROUSE_EINVAL, "options.watchdog is negative");
 
     if (!complete->stack_size) complete->stack_size = DEFAULT_STACK_SIZE;
     if (complete->stack_size < LEAST_STACK_SIZE) complete->stack_size = LEAST_STACK_SIZE;

@@ -5,6 +5,8 @@
 
 #include "core/base/detail.h"
 #include "core/base/latch.h"
+#include "core/run/roster.h"
+#include "core/run/watchdog.h"
 #include "core/scope/child.h"
 #include "core/scope/scope_pool.h"
 #include "core/threads/handle.h"
@@ -100,6 +102,7 @@ static void deliver_last_mail(rouse_runtime *runtime) {
 }
 
 static void destroy(rouse_runtime *runtime) {
+    rouse_roster_remove(runtime);
     rouse_scheduler *outer = rouse_here;
     for (size_t index = 1; index < runtime->started_count; index++)
         rouse_mail_post(&runtime->group.schedulers[index],
@@ -108,6 +111,7 @@ static void destroy(rouse_runtime *runtime) {
         rouse_os_thread_join(&runtime->group.schedulers[index].thread);
     rouse_services_end(&runtime->group.services);
     deliver_last_mail(runtime);
+    rouse_watchdog_stop(runtime->watchdog); /* a report may have been waiting for that mail */
     for (size_t index = 0; index < runtime->group.count; index++) {
         rouse_scheduler *scheduler = rouse_here = &runtime->group.schedulers[index];
         rouse_mailbox_destroy(&scheduler->mailbox);
@@ -117,14 +121,22 @@ static void destroy(rouse_runtime *runtime) {
         rouse_scope_pool_trim(scheduler, 0, SIZE_MAX);
     }
     rouse_here = outer;
+    rouse_os_mutex_destroy(&runtime->group.unmap_lock);
     free(runtime->group.schedulers);
     free(runtime);
+}
+
+/* Tasks that never ended still use their stacks, scopes and streams, so nothing can be freed. */
+static void abandon(rouse_runtime *runtime) {
+    rouse_roster_remove(runtime);
+    rouse_watchdog_stop(runtime->watchdog);
 }
 
 /* A forked child shares the back end's kernel objects, and by using them would take its parent's
    events and timer. So it counts as outside the run. */
 static void leave_run(void) {
     rouse_here = NULL;
+    rouse_roster_forget_all();
 }
 
 static bool watch_for_forks(void) {
@@ -145,6 +157,7 @@ static rouse_runtime *create(const rouse_options *options) {
     runtime->group.count = options->threads;
     runtime->started_count = 1;
     rouse_services_init(&runtime->group.services);
+    rouse_os_mutex_init(&runtime->group.unmap_lock);
     runtime->group.virtual_idle = options->virtual_idle;
     runtime->group.deadlock_alarm.mail.deliver = rouse_runtime_on_deadlock;
     for (size_t index = 0; index < options->threads; index++)
@@ -169,6 +182,7 @@ int rouse_runtime_start(rouse_runtime **runtime, const rouse_options *options, i
     created->main_arg = arg;
     rouse_task *task = NULL;
     int status = start_threads(created);
+    if (!status) status = rouse_watchdog_start(created, options);
     if (!status) status = rouse_task_create(created->group.schedulers, run_main, created, &task);
     if (status) {
         destroy(created);
@@ -179,6 +193,7 @@ int rouse_runtime_start(rouse_runtime **runtime, const rouse_options *options, i
     rouse_here = created->group.schedulers;
     rouse_child_start(task, &created->root);
     rouse_here = outer;
+    rouse_roster_add(created);
     *runtime = created;
     return 0;
 }
@@ -186,8 +201,9 @@ int rouse_runtime_start(rouse_runtime **runtime, const rouse_options *options, i
 int rouse_runtime_finish(rouse_runtime *runtime) {
     int status = runtime->deadlocked ? ROUSE_EDEADLOCK : runtime->status;
     rouse_fail(status, "%s", runtime->detail);
-    /* Tasks that never ended still use their stacks, scopes and streams, so nothing can be freed.
-     */
-    if (!runtime->simulation.is_abandoned) destroy(runtime);
+    if (runtime->simulation.is_abandoned)
+        abandon(runtime);
+    else
+        destroy(runtime);
     return status;
 }

@@ -6,6 +6,8 @@
 #include "core/scope/scope.h"
 #include "rouse/run.h"
 
+typedef struct rouse_watchdog rouse_watchdog;
+
 typedef struct {
     rouse_scope root; /* on scheduler 0 */
     rouse_task_fn main;
@@ -14,6 +16,9 @@ typedef struct {
     char detail[ROUSE_DETAIL_SIZE];
 
     bool deadlocked;
+    rouse_link on_roster;
+    rouse_watchdog *watchdog;          /* or NULL */
+    _Atomic(const void *) host_thread; /* of a guest: the rouse_this_thread that gives it turns */
 
     size_t started_count; /* the schedulers that have a thread, the caller's included */
     rouse_scheduler_group group;
@@ -22,6 +27,11 @@ typedef struct {
 
 static inline rouse_runtime *rouse_runtime_of(const rouse_scheduler *scheduler) {
     return ROUSE_CONTAINER(scheduler->group, rouse_runtime, group);
+}
+
+/* Something that differs between any two threads that are alive. */
+static inline const void *rouse_this_thread(void) {
+    return &rouse_here;
 }
 
 /* Checks the caller's options, which may be NULL, and fills in the defaults but for `backend`. */

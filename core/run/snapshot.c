@@ -27,6 +27,7 @@ typedef struct {
 typedef struct {
     uintptr_t remote;
     size_t index;
+    bool has_crossing;
 } head_index;
 
 struct rouse_snapshot {
@@ -37,7 +38,8 @@ struct rouse_snapshot {
     int64_t now_ns;
     entry *entries;
     size_t count, capacity, head_count;
-    bool incomplete;
+    bool incomplete; /* memory ran out */
+    bool misses_threads;
 };
 
 static void add(rouse_snapshot *snapshot, entry added) {
@@ -83,11 +85,14 @@ static bool add_scope(rouse_scope *scope, size_t depth, void *arg) {
                          .remaining = rouse_time_left(scope->deadline_ns, snapshot->now_ns),
                          .cancelled = scope->cause != ROUSE_CAUSE_NONE}});
     for (rouse_link *link = scope->remote_children.next; link != &scope->remote_children;
-         link = link->next)
+         link = link->next) {
+        rouse_remote_child *remote = ROUSE_CONTAINER(link, rouse_remote_child, at_home);
+        char name[ROUSE_NAME_SIZE];
         add(snapshot,
             (entry){.kind = ENTRY_CROSSING,
-                    .remote = (uintptr_t)ROUSE_CONTAINER(link, rouse_remote_child, at_home),
-                    .node.depth = depth});
+                    .remote = (uintptr_t)remote,
+                    .node = rouse_remote_child_describe(remote, depth, snapshot->now_ns, name)});
+    }
     return true;
 }
 
@@ -132,6 +137,19 @@ bool rouse_snapshot_begin(rouse_snapshot **snapshot, rouse_snapshot_fn done, voi
     return true;
 }
 
+rouse_snapshot *rouse_snapshot_create(void) {
+    return calloc(1, sizeof(rouse_snapshot));
+}
+
+void rouse_snapshot_add_thread(rouse_snapshot *snapshot, rouse_scheduler *scheduler) {
+    snapshot->now_ns = rouse_scheduler_now_ns(scheduler);
+    add_thread(snapshot, scheduler);
+}
+
+void rouse_snapshot_miss_thread(rouse_snapshot *snapshot) {
+    snapshot->misses_threads = true;
+}
+
 void rouse_snapshot_abandon(rouse_snapshot *snapshot) {
     snapshot->done = NULL;
 }
@@ -141,21 +159,26 @@ static int compare_heads(const void *left, const void *right) {
     return (one->remote > other->remote) - (one->remote < other->remote);
 }
 
+static head_index *find_head(const rouse_snapshot *snapshot, head_index *heads, uintptr_t remote) {
+    head_index key = {.remote = remote};
+    return bsearch(&key, heads, snapshot->head_count, sizeof key, compare_heads);
+}
+
 /* Each head is given out once: threads are copied at different moments, so an address may have
    been reused in between. */
 static size_t claim_head(const rouse_snapshot *snapshot, head_index *heads, uintptr_t remote) {
-    head_index key = {.remote = remote};
-    head_index *found = bsearch(&key, heads, snapshot->head_count, sizeof key, compare_heads);
+    head_index *found = find_head(snapshot, heads, remote);
     if (!found) return NONE;
     size_t index = found->index;
     found->index = NONE;
     return index;
 }
 
-static void visit_parts(rouse_snapshot *snapshot, head_index *heads, rouse_node_fn visit,
-                        void *arg) {
+static void visit_parts(rouse_snapshot *snapshot, head_index *heads, uintptr_t top,
+                        rouse_node_fn visit, void *arg) {
     entry *entries = snapshot->entries;
-    size_t head = claim_head(snapshot, heads, 0);
+    size_t head = claim_head(snapshot, heads, top);
+    if (head == NONE) return;
     entries[head].outer_head = NONE;
     for (size_t index = head + 1; head != NONE; index++) {
         if (index == snapshot->count || entries[index].kind == ENTRY_HEAD) {
@@ -174,6 +197,7 @@ static void visit_parts(rouse_snapshot *snapshot, head_index *heads, rouse_node_
             continue;
         }
         size_t inner = claim_head(snapshot, heads, current->remote);
+        if (inner == NONE && snapshot->misses_threads) visit(&node, arg);
         if (inner == NONE) continue;
         entries[inner].crossing = index;
         entries[inner].base_depth = node.depth;
@@ -182,14 +206,30 @@ static void visit_parts(rouse_snapshot *snapshot, head_index *heads, rouse_node_
     }
 }
 
+/* The parts whose place in the tree only a missing thread knows. */
+static void visit_loose_parts(rouse_snapshot *snapshot, head_index *heads, rouse_node_fn visit,
+                              void *arg) {
+    const entry *end = snapshot->entries + snapshot->count;
+    for (const entry *each = snapshot->entries; each < end; each++) {
+        head_index *head =
+            each->kind == ENTRY_CROSSING ? find_head(snapshot, heads, each->remote) : NULL;
+        if (head) head->has_crossing = true;
+    }
+    for (const entry *each = snapshot->entries; each < end; each++)
+        if (each->kind == ENTRY_HEAD && !find_head(snapshot, heads, each->remote)->has_crossing)
+            visit_parts(snapshot, heads, each->remote, visit, arg);
+}
+
 bool rouse_snapshot_visit(rouse_snapshot *snapshot, rouse_node_fn visit, void *arg) {
+    if (!snapshot->count) return !snapshot->incomplete;
     head_index *heads = snapshot->incomplete ? NULL : malloc(snapshot->head_count * sizeof *heads);
     if (!heads) return false;
     for (size_t index = 0, found = 0; index < snapshot->count; index++)
         if (snapshot->entries[index].kind == ENTRY_HEAD)
-            heads[found++] = (head_index){snapshot->entries[index].remote, index};
+            heads[found++] = (head_index){snapshot->entries[index].remote, index, false};
     qsort(heads, snapshot->head_count, sizeof *heads, compare_heads);
-    visit_parts(snapshot, heads, visit, arg);
+    visit_parts(snapshot, heads, 0, visit, arg);
+    if (snapshot->misses_threads) visit_loose_parts(snapshot, heads, visit, arg);
     free(heads);
     return true;
 }

@@ -15,6 +15,12 @@ bool rouse_snapshot_begin(rouse_snapshot **snapshot, rouse_snapshot_fn done, voi
 /* The snapshot frees itself in place of calling `done`. */
 void rouse_snapshot_abandon(rouse_snapshot *snapshot);
 
+/* For a caller that goes to the threads itself. The first gives NULL if there is no memory. Each
+   thread is then either added, on that thread, or missed. */
+rouse_snapshot *rouse_snapshot_create(void);
+void rouse_snapshot_add_thread(rouse_snapshot *snapshot, rouse_scheduler *scheduler);
+void rouse_snapshot_miss_thread(rouse_snapshot *snapshot);
+
 /* Visits each node before those inside it. False, with no visit, if memory ran out. */
 bool rouse_snapshot_visit(rouse_snapshot *snapshot, rouse_node_fn visit, void *arg);
 

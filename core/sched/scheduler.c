@@ -47,9 +47,9 @@ static void wake_what_is_due(rouse_scheduler *scheduler, int64_t real_ns) {
     scheduler->pace.overstayer = NULL;
     if (overstayer) scheduler->first_ready = overstayer->next;
     wake_finished_io(scheduler);
-    rouse_scheduler_read_mail(scheduler);
-    rouse_timers_fire(&scheduler->timers,
-                      scheduler->virtual_clock ? scheduler->virtual_now_ns : real_ns);
+    rouse_scheduler_read_mail(scheduler); /* it may move the virtual clock */
+    scheduler->turn_ns = scheduler->virtual_clock ? scheduler->virtual_now_ns : real_ns;
+    rouse_timers_fire(&scheduler->timers, scheduler->turn_ns);
     if (overstayer) rouse_task_make_ready(scheduler, overstayer);
 }
 

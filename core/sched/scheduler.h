@@ -22,6 +22,7 @@ typedef struct {
     size_t count;
     rouse_duration virtual_idle;
     rouse_services services;
+    os_mutex unmap_lock;         /* whoever holds it may glance at a task of another thread */
     atomic_size_t stalled_count; /* schedulers that only mail could wake */
     /* Goes to scheduler 0 when all have stalled. It is a request and not plain mail because a post
        from outside the run can make two schedulers find that at the same time. */
@@ -34,6 +35,7 @@ struct rouse_scheduler {
     int calls_since_switch;
     int credit; /* the calls and switches that tasks may still make before the loop runs again */
     rouse_pace pace;
+    int64_t turn_ns; /* when this turn began, on the run's clock */
     rouse_timers timers;
     os_fiber loop;
 

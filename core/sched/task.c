@@ -21,6 +21,9 @@ int rouse_task_pool_grow(rouse_scheduler *scheduler) {
 
 bool rouse_task_pool_trim(rouse_scheduler *scheduler, size_t keep, size_t most) {
     for (; most && scheduler->spare_task_count > keep; most--) {
+        /* A glance that began while this task still ran has to end first. */
+        rouse_os_mutex_lock(&scheduler->group->unmap_lock);
+        rouse_os_mutex_unlock(&scheduler->group->unmap_lock);
         rouse_os_fiber_destroy(&rouse_task_pool_take(scheduler)->fiber);
         if (scheduler->mapped_task_count) scheduler->mapped_task_count--;
     }

@@ -1,9 +1,16 @@
 #include "core/sched/waiter.h"
 
+#include <string.h>
+
 #include "core/sched/task.h"
 
+/* Every wait comes through here, so it neither reads the clock nor clears the mail. */
 void rouse_waiter_init(rouse_waiter *waiter, const char *what, rouse_withdraw_hook withdraw) {
-    *waiter = (rouse_waiter){.task = rouse_here->current, .withdraw = withdraw, .what = what};
+    waiter->task = rouse_here->current;
+    waiter->withdraw = withdraw;
+    waiter->what = what;
+    waiter->since_ns = rouse_here->turn_ns;
+    memset(&waiter->external, 0, offsetof(rouse_waiter, mail) - offsetof(rouse_waiter, external));
 }
 
 static void wake_here(rouse_waiter *waiter) {

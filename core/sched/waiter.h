@@ -17,11 +17,12 @@ struct rouse_waiter {
     rouse_task *task;
     rouse_withdraw_hook withdraw; /* NULL if no cancel interrupts it */
     const char *what;
+    int64_t since_ns; /* the scheduler's turn_ns when the wait began */
     bool external;    /* the OS or a thread outside the run may wake it, so it is no deadlock */
     bool woken;       /* the rest is private */
     int interruption; /* the status that the first interruption asked for, or 0 */
     int status;
-    rouse_mail mail;
+    rouse_mail mail; /* filled in when it is posted */
 };
 
 /* For the calling task. */

@@ -145,8 +145,16 @@ void rouse_remote_child_rename(rouse_remote_child *remote, const char *name) {
     rouse_os_mutex_unlock(&remote->name_lock);
 }
 
-void rouse_remote_child_copy_name(rouse_remote_child *remote, char name[ROUSE_NAME_SIZE]) {
+rouse_node rouse_remote_child_describe(rouse_remote_child *remote, size_t depth, int64_t now_ns,
+                                       char name[ROUSE_NAME_SIZE]) {
     rouse_os_mutex_lock(&remote->name_lock);
     rouse_copy_text(name, ROUSE_NAME_SIZE, remote->name);
     rouse_os_mutex_unlock(&remote->name_lock);
+    return (rouse_node){.depth = depth,
+                        .thread = remote->scope.scheduler->index,
+                        .name = name,
+                        .note = "",
+                        .waits_for = "another thread",
+                        .remaining = rouse_time_left(remote->home->deadline_ns, now_ns),
+                        .cancelled = remote->home->cause != ROUSE_CAUSE_NONE};
 }

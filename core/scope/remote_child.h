@@ -55,6 +55,8 @@ static inline rouse_scope *rouse_scope_unshielded_parent_anywhere(const rouse_sc
 }
 
 void rouse_remote_child_rename(rouse_remote_child *remote, const char *name);
-void rouse_remote_child_copy_name(rouse_remote_child *remote, char name[ROUSE_NAME_SIZE]);
+/* The child as its home knows it, with no need to ask the host. The node borrows `name`. */
+rouse_node rouse_remote_child_describe(rouse_remote_child *remote, size_t depth, int64_t now_ns,
+                                       char name[ROUSE_NAME_SIZE]);
 
 #endif

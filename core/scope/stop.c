@@ -74,14 +74,7 @@ static bool name_remote_children(rouse_scope *scope, size_t depth, void *watched
          link = link->next) {
         rouse_remote_child *remote = ROUSE_CONTAINER(link, rouse_remote_child, at_home);
         char name[ROUSE_NAME_SIZE];
-        rouse_remote_child_copy_name(remote, name);
-        rouse_node node = {.depth = depth + 1,
-                           .thread = remote->scope.scheduler->index,
-                           .name = name,
-                           .note = "",
-                           .waits_for = "another thread",
-                           .remaining = rouse_time_left(scope->deadline_ns, rouse_now().ns),
-                           .cancelled = scope->cause != ROUSE_CAUSE_NONE};
+        rouse_node node = rouse_remote_child_describe(remote, depth + 1, rouse_now().ns, name);
         top->straggler_hook(&node, top->straggler_arg);
     }
     return true;

@@ -33,11 +33,13 @@ void rouse_tree_walk(rouse_scope *top, const rouse_tree_visitor *visitor, void *
 
 rouse_node rouse_tree_describe_task(const rouse_task *task, size_t depth, int64_t now_ns) {
     const char *unparked = task == task->scheduler->current ? "running" : "ready";
+    rouse_duration waited = task->waiter ? now_ns - task->waiter->since_ns : 0;
     return (rouse_node){.depth = depth,
                         .thread = task->scheduler->index,
                         .name = task->name,
                         .note = task->note ? task->note : "",
                         .waits_for = task->waiter ? task->waiter->what : unparked,
                         .remaining = rouse_time_left(task->scope->deadline_ns, now_ns),
-                        .cancelled = task->scope->cause != ROUSE_CAUSE_NONE};
+                        .cancelled = task->scope->cause != ROUSE_CAUSE_NONE,
+                        .waited = waited > 0 ? waited : 0};
 }

@@ -87,7 +87,7 @@ static void work(void *arg) {
             retire_and_unlock(self);
             return;
         } else if (pool->idle > 1) {
-            rouse_os_condition_wait_for(&pool->has_work, &pool->lock, SPARE_SECONDS);
+            rouse_os_condition_wait_for(&pool->has_work, &pool->lock, SPARE_SECONDS * 1000);
         } else {
             rouse_os_condition_wait(&pool->has_work, &pool->lock);
         }

@@ -23,6 +23,10 @@ typedef struct {
     /** More about a task, in words, or "". A supervised child that has failed has its counts of
      * restarts and resumes here, and its last failure. */
     const char *note;
+    /** For how long a task has been in its present wait; 0 for a scope or a task that is ready.
+     * So that a wait need not read the clock, this counts from when the thread last looked for
+     * events. It is too long by the time that tasks ran after that, usually under 1 ms. */
+    rouse_duration waited;
 } rouse_node;
 
 /** Receives one node of the tree. */
@@ -33,6 +37,22 @@ typedef void (*rouse_node_fn)(const rouse_node *node, void *arg);
  * The tree is copied first, so `visit` may do anything, even wait. With one thread the copy never
  * waits. With more, the call waits until each thread has given its part, and can be cancelled. */
 ROUSE_API ROUSE_MUST_USE int rouse_dump(rouse_node_fn visit, void *arg);
+
+/** As rouse_dump, from any thread that is not inside a task, and for every run of the process, the
+ * oldest first. If `visit` is NULL, each node is printed to stderr. Not safe in a signal handler.
+ *
+ * It blocks until each thread of each run has given its part, or `patience` has passed. A thread
+ * cannot do that while a task holds it. Then the rest is visited all the same, and the result is
+ * ROUSE_ETIMEDOUT. Of the silent thread, the dump shows:
+ *
+ * - the children that other threads' scopes have there, as waiting for "another thread";
+ * - at the end and at depth 0, the task that holds it, as "running", with in `waited` the time
+ *   since the thread last looked for events.
+ *
+ * A task whose scope is on a silent thread has depth 0 too. A call from inside a task gives
+ * ROUSE_EMISUSE, and a negative `patience` ROUSE_EINVAL. */
+ROUSE_API ROUSE_MUST_USE int rouse_dump_all(rouse_node_fn visit, void *arg,
+                                            rouse_duration patience);
 
 ROUSE_END_DECLS
 

@@ -4,6 +4,7 @@
 #ifndef ROUSE_RUN_H
 #define ROUSE_RUN_H
 
+#include "dump.h"
 #include "task.h"
 
 ROUSE_BEGIN_DECLS
@@ -26,6 +27,16 @@ typedef struct {
     /** While a task waits on a socket or on another thread, the virtual clock jumps only after
      * this much real time in which nothing happened: 20 ms by default. */
     rouse_duration virtual_idle;
+    /** If not 0, a thread of the library watches for a task that runs for this long with no call
+     * that can wait, as when it blocks or computes. Meanwhile no other task of its thread runs,
+     * and their deadlines are late. It reports the task once for each such stretch. */
+    rouse_duration watchdog;
+    /** Gets that task's name, its thread, and in `waited` how long it has held it so far. It is
+     * called on the watchdog's thread, outside any task, and may call rouse_dump_all. By default
+     * a line goes to stderr. */
+    rouse_node_fn watchdog_report;
+    /** The second argument of `watchdog_report`. */
+    void *watchdog_arg;
 } rouse_options;
 
 /** Values of rouse_options.flags. */

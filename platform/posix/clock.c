@@ -19,3 +19,7 @@ int64_t rouse_os_recent_ns(void) {
     return read_clock(CLOCK_MONOTONIC);
 #endif
 }
+
+int64_t rouse_os_calendar_ns(void) {
+    return read_clock(CLOCK_REALTIME);
+}

@@ -4,6 +4,8 @@
 #include <pthread.h>
 #include <time.h>
 
+#include "platform/clock.h"
+
 _Static_assert(sizeof(pthread_mutex_t) <= sizeof(os_mutex), "os_mutex is too small");
 _Static_assert(sizeof(pthread_cond_t) <= sizeof(os_condition), "os_condition is too small");
 _Static_assert(sizeof(pthread_t) <= sizeof((os_thread){0}.opaque), "os_thread is too small");
@@ -24,6 +26,14 @@ void rouse_os_mutex_unlock(os_mutex *mutex) {
     pthread_mutex_unlock((void *)mutex);
 }
 
+os_mutex *rouse_os_process_mutex(void) {
+    static union {
+        pthread_mutex_t native;
+        os_mutex mutex;
+    } shared = {PTHREAD_MUTEX_INITIALIZER};
+    return &shared.mutex;
+}
+
 void rouse_os_condition_init(os_condition *condition) {
     pthread_cond_init((void *)condition, NULL);
 }
@@ -36,10 +46,9 @@ void rouse_os_condition_wait(os_condition *condition, os_mutex *mutex) {
     pthread_cond_wait((void *)condition, (void *)mutex);
 }
 
-void rouse_os_condition_wait_for(os_condition *condition, os_mutex *mutex, uint32_t seconds) {
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_sec += (time_t)seconds;
+void rouse_os_condition_wait_for(os_condition *condition, os_mutex *mutex, uint32_t milliseconds) {
+    int64_t until_ns = rouse_os_calendar_ns() + (int64_t)milliseconds * 1000000;
+    struct timespec until = {(time_t)(until_ns / 1000000000), (long)(until_ns % 1000000000)};
     pthread_cond_timedwait((void *)condition, (void *)mutex, &until);
 }
 

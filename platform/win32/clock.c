@@ -15,3 +15,11 @@ int64_t rouse_os_now_ns(void) {
 int64_t rouse_os_recent_ns(void) {
     return rouse_os_now_ns();
 }
+
+int64_t rouse_os_calendar_ns(void) {
+    const int64_t ticks_from_1601_to_1970 = 116444736000000000;
+    FILETIME now;
+    GetSystemTimeAsFileTime(&now);
+    return (((int64_t)now.dwHighDateTime << 32) + now.dwLowDateTime - ticks_from_1601_to_1970) *
+           100;
+}

@@ -21,6 +21,11 @@ void rouse_os_mutex_unlock(os_mutex *mutex) {
     ReleaseSRWLockExclusive((void *)mutex);
 }
 
+os_mutex *rouse_os_process_mutex(void) {
+    static os_mutex mutex; /* SRWLOCK_INIT is all zero */
+    return &mutex;
+}
+
 void rouse_os_condition_init(os_condition *condition) {
     InitializeConditionVariable((void *)condition);
 }
@@ -33,8 +38,8 @@ void rouse_os_condition_wait(os_condition *condition, os_mutex *mutex) {
     SleepConditionVariableSRW((void *)condition, (void *)mutex, INFINITE, 0);
 }
 
-void rouse_os_condition_wait_for(os_condition *condition, os_mutex *mutex, uint32_t seconds) {
-    SleepConditionVariableSRW((void *)condition, (void *)mutex, seconds * 1000, 0);
+void rouse_os_condition_wait_for(os_condition *condition, os_mutex *mutex, uint32_t milliseconds) {
+    SleepConditionVariableSRW((void *)condition, (void *)mutex, milliseconds, 0);
 }
 
 void rouse_os_condition_wake_one(os_condition *condition) {

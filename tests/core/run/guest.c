@@ -386,3 +386,32 @@ PLAIN_CASE(a_guest_can_poll_and_then_lets_the_loop_close) {
     start_guest(&self, poll_a_plain_socket);
     EXPECT_OK(run_host(&self, 1));
 }
+
+static int receive_until_cancelled(rouse_scope *scope, void *arg) {
+    host *self = arg;
+    int item;
+    (void)scope;
+    return rouse_channel_recv(self->channel, &item);
+}
+
+static void count_receivers(const rouse_node *node, void *count) {
+    *(int *)count += strcmp(node->waits_for, "rouse_channel_recv") == 0;
+}
+
+static void dump_and_cancel(uv_timer_t *timer) {
+    host *self = timer->data;
+    EXPECT_OK(rouse_dump_all(count_receivers, &self->ticks, TEST_LONG));
+    if (!self->ticks) return;
+    rouse_token_cancel(self->token);
+    uv_timer_stop(timer);
+}
+
+PLAIN_CASE(a_host_can_dump_its_guest_from_a_callback_of_its_loop) {
+    host self;
+    open_host(&self);
+    start_guest(&self, receive_until_cancelled);
+    EXPECT_EQ(uv_run(&self.loop, UV_RUN_NOWAIT) != 0, true);
+    REQUIRE(uv_timer_start(&self.timer, dump_and_cancel, 1, 1) == 0);
+    (void)run_host(&self, 1);
+    EXPECT_EQ(self.ticks, 1);
+}

@@ -174,6 +174,7 @@ CHILD_PROCESS(explore_a_test_that_ignores_its_cancel) {
     int status =
         rouse_explore(ignore_every_cancel, NULL, &(rouse_explore_options){.step_limit = 1000});
     (void)printf("%s: %s\n", rouse_strerror(status), rouse_error_detail());
+    if (rouse_dump_all(NULL, NULL, 0) == 0) (void)puts("no run is left to dump");
     (void)fflush(stdout);
     _Exit(0);
 }
@@ -182,6 +183,7 @@ PLAIN_CASE(a_test_that_ignores_its_cancel_is_given_up) {
     test_child child;
     test_run_child("explore_a_test_that_ignores_its_cancel", &child);
     EXPECT_CONTAINS(child.output, "deadlock: run 1 of 2");
+    EXPECT_CONTAINS(child.output, "no run is left to dump");
 }
 
 static int crashing_client(void *arg) {
