@@ -103,23 +103,41 @@ static int set_up_identity(SSL_CTX *native, const rouse_tls_options *options) {
                       certificate);
 }
 
+typedef struct protocol_list {
+    struct protocol_list *earlier;
+    unsigned size;
+    unsigned char names[]; /* as on the wire: each after its length */
+} protocol_list;
+
+/* An SSL_CTX that a callback has chosen may outlive its rouse context, and still needs its list.
+   OpenSSL could free the list only through a hook that would outlast an unloading of rouse. So one
+   copy of each distinct list is kept for good. This takes `made` over, and gives that copy. */
+static protocol_list *keep_for_good(protocol_list *made) {
+    static _Atomic(protocol_list *) latest;
+    made->earlier = atomic_load(&latest);
+    for (protocol_list *kept = made->earlier; kept; kept = kept->earlier) {
+        if (kept->size != made->size || memcmp(kept->names, made->names, made->size) != 0) continue;
+        free(made);
+        return kept;
+    }
+    while (!atomic_compare_exchange_weak(&latest, &made->earlier, made)) {
+    }
+    return made;
+}
+
 static int choose_protocol(SSL *ssl, const unsigned char **chosen, unsigned char *chosen_size,
                            const unsigned char *offered, unsigned offered_size, void *arg) {
     (void)ssl;
-    const rouse_tls_context *context = arg;
+    const protocol_list *protocols = arg;
     unsigned char *match = NULL;
-    if (SSL_select_next_proto(&match, chosen_size, context->alpn, context->alpn_size, offered,
+    if (SSL_select_next_proto(&match, chosen_size, protocols->names, protocols->size, offered,
                               offered_size) != OPENSSL_NPN_NEGOTIATED)
         return SSL_TLSEXT_ERR_ALERT_FATAL;
     *chosen = match;
     return SSL_TLSEXT_ERR_OK;
 }
 
-static int encode_protocols(rouse_tls_context *context, const char *list) {
-    if (strlen(list) > ALPN_LIST_LIMIT)
-        return rouse_fail(ROUSE_EINVAL, CALL "alpn is longer than %d bytes", ALPN_LIST_LIMIT);
-    context->alpn = malloc(strlen(list) + 1);
-    if (!context->alpn) return rouse_fail(ROUSE_ENOMEM, CALL "out of memory");
+static int encode_protocols(protocol_list *protocols, const char *list) {
     for (const char *name = list;; name++) {
         name += strspn(name, " ");
         size_t size = strcspn(name, ", ");
@@ -128,9 +146,9 @@ static int encode_protocols(rouse_tls_context *context, const char *list) {
             return rouse_fail(ROUSE_EINVAL,
                               CALL "alpn needs names of 1 to %d bytes between commas, not \"%s\"",
                               ALPN_NAME_LIMIT, list);
-        context->alpn[context->alpn_size] = (unsigned char)size;
-        memcpy(context->alpn + context->alpn_size + 1, name, size);
-        context->alpn_size += (unsigned)size + 1;
+        protocols->names[protocols->size] = (unsigned char)size;
+        memcpy(protocols->names + protocols->size + 1, name, size);
+        protocols->size += (unsigned)size + 1;
         name = next;
         if (!*name) return 0;
     }
@@ -138,13 +156,19 @@ static int encode_protocols(rouse_tls_context *context, const char *list) {
 
 static int set_up_protocols(rouse_tls_context *context, const char *list) {
     if (!list || !*list) return 0;
-    int status = encode_protocols(context, list);
-    if (status) return status;
-    if (context->role == ROUSE_TLS_SERVER)
-        SSL_CTX_set_alpn_select_cb(context->native, choose_protocol, context);
-    else if (SSL_CTX_set_alpn_protos(context->native, context->alpn, context->alpn_size) != 0)
-        return fail_to_set_up();
-    return 0;
+    if (strlen(list) > ALPN_LIST_LIMIT)
+        return rouse_fail(ROUSE_EINVAL, CALL "alpn is longer than %d bytes", ALPN_LIST_LIMIT);
+    protocol_list *protocols = calloc(1, sizeof *protocols + strlen(list) + 1);
+    if (!protocols) return rouse_fail(ROUSE_ENOMEM, CALL "out of memory");
+    int status = encode_protocols(protocols, list);
+    if (!status && context->role == ROUSE_TLS_SERVER) {
+        SSL_CTX_set_alpn_select_cb(context->native, choose_protocol, keep_for_good(protocols));
+        return 0;
+    }
+    if (!status && SSL_CTX_set_alpn_protos(context->native, protocols->names, protocols->size) != 0)
+        status = fail_to_set_up();
+    free(protocols);
+    return status;
 }
 
 static int set_up(rouse_tls_context *context, const rouse_tls_options *options) {
@@ -216,7 +240,6 @@ void rouse_tls_context_destroy(rouse_tls_context *context) {
     if (!context || atomic_fetch_sub(&context->references, 1) != 1) return;
     SSL_CTX_free(context->native);
     BIO_meth_free(context->buffers_method);
-    free(context->alpn);
     free(context);
 }
 

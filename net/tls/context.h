@@ -13,8 +13,6 @@ struct rouse_tls_context {
     BIO_METHOD *buffers_method;
     rouse_tls_role role;
     bool trusts_half_close, trusts_abrupt_end;
-    unsigned char *alpn; /* as on the wire: each name after its length */
-    unsigned alpn_size;
     tls_choices choices;
 };
 

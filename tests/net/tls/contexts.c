@@ -72,6 +72,32 @@ TASK_CASE(an_encrypted_key_takes_its_password_and_never_prompts) {
     test_tls_free(&tls);
 }
 
+/* As when another thread renews a name's certificate just after a callback has chosen it. */
+static int choose_and_let_go(SSL *ssl, int *alert, void *context) {
+    *alert = SSL_AD_INTERNAL_ERROR;
+    REQUIRE(SSL_set_SSL_CTX(ssl, rouse_tls_context_native(context)));
+    rouse_tls_context_destroy(context);
+    return SSL_TLSEXT_ERR_OK;
+}
+
+TASK_CASE(a_chosen_context_may_be_destroyed_in_the_middle_of_the_handshake) {
+    test_tls tls = test_tls_make(TLS1_3_VERSION);
+    test_tls_set(&tls, ROUSE_TLS_CLIENT,
+                 (rouse_tls_options){.ca_file = tls.authority.file, .alpn = "http/1.1,h2"});
+    rouse_tls_context *chosen;
+    REQUIRE_OK(rouse_tls_context_create(
+        &chosen, ROUSE_TLS_SERVER,
+        &(rouse_tls_options){.certificate_file = tls.identity.file, .alpn = "h2"}));
+    SSL_CTX *first = rouse_tls_context_native(tls.server);
+    SSL_CTX_set_tlsext_servername_callback(first, choose_and_let_go);
+    SSL_CTX_set_tlsext_servername_arg(first, chosen);
+    test_pair pair = test_tls_over(&tls, test_tcp_pair());
+    const char *protocol = rouse_tls_alpn(pair.client);
+    EXPECT(protocol && !strcmp(protocol, "h2"));
+    test_pair_close(&pair);
+    test_tls_free(&tls);
+}
+
 #ifdef _WIN32
 /* Wine fills its ROOT store from the host's. */
 PLAIN_CASE(a_default_client_has_the_roots_of_windows) {
