@@ -40,11 +40,22 @@ static bool wants_input(const struct flow *flow) {
     return !flow->is_drained && !flow->is_deaf && queue_has_room(&flow->queue);
 }
 
+static int64_t ending_due_ms(const struct flow *flow) {
+    return flow->ended_ms + flow->queue.shape.latency_ms;
+}
+
+static bool has_waited_for_target(const struct flow *flow) {
+    return now_ms() - larger(flow->passed_ms, ending_due_ms(flow)) >= RESET_WAIT_MS;
+}
+
 static bool take_input(struct link *link, enum direction direction) {
     struct flow *flow = &link->flows[direction];
     struct wire *source = source_of(link, direction);
     if (!source->is_open) return false;
-    if (flow->is_drained && socket_has_failed(source->socket)) note_ending(flow, true);
+    /* No read will meet a reset if the source has ended, or if the target has stopped reading. */
+    bool is_stuck = flow->is_blocked && !wants_input(flow) && has_waited_for_target(flow);
+    if ((flow->is_drained || is_stuck) && socket_has_failed(source->socket))
+        note_ending(flow, true);
     if (!wants_input(flow)) return false;
     char buffer[QUEUE_CHUNK_SIZE];
     size_t count = 0;
@@ -98,10 +109,6 @@ static bool pass_bytes(struct link *link, enum direction direction) {
     return true;
 }
 
-static int64_t ending_due_ms(const struct flow *flow) {
-    return flow->ended_ms + flow->queue.shape.latency_ms;
-}
-
 bool link_ending_is_due(const struct link *link, enum direction direction) {
     const struct flow *flow = &link->flows[direction];
     return flow->is_drained && !queue_size(&flow->queue) && now_ms() >= ending_due_ms(flow);
@@ -117,7 +124,7 @@ static void pass_ending(struct link *link, enum direction direction) {
         flow->passed_fin = true;
     }
     if (!flow->got_reset) return;
-    bool has_waited = now_ms() - larger(flow->passed_ms, ending_due_ms(flow)) >= RESET_WAIT_MS;
+    bool has_waited = has_waited_for_target(flow);
     if (is_due ? has_waited || !socket_unacknowledged(target->socket)
                : has_waited && flow->is_blocked) {
         target->operations.reset(target);

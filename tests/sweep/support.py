@@ -43,9 +43,10 @@ def server(handle=answer, one_at_a_time=False, host="127.0.0.1"):
                 if one_at_a_time:
                     visitor.join()
 
-    with socket.create_server((host, 0), backlog=128) as listener:
+    family, form = (socket.AF_INET6, "[%s]:%d") if ":" in host else (socket.AF_INET, "%s:%d")
+    with socket.create_server((host, 0), family=family, backlog=128) as listener:
         threading.Thread(target=accept, daemon=True).start()
-        yield "%s:%d" % listener.getsockname()
+        yield form % listener.getsockname()[:2]
         listener.shutdown(socket.SHUT_RDWR)
 
 

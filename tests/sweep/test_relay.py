@@ -4,6 +4,7 @@ import contextlib
 import os
 import queue
 import re
+import select
 import socket
 import struct
 import subprocess
@@ -108,6 +109,22 @@ class Relay(Case):
             link.recv(1)
             abort(link)
         self.assertEqual(got.get(timeout=60), ([], "reset"))
+
+    def check_a_reset_reaches_a_server_that_has_stopped_reading(self, folder):
+        got = queue.Queue()
+
+        def wait_for_an_error(connection):
+            watch = select.poll()
+            watch.register(connection, 0)
+            got.put(watch.poll(40_000))
+
+        with server(wait_for_an_error) as upstream, proxy(folder, "relay", upstream) as link:
+            link.settimeout(1)
+            with contextlib.suppress(TimeoutError):
+                for _ in range(100):
+                    link.sendall(DATA)
+            abort(link)
+            self.assertTrue(got.get(timeout=60))
 
     def check_a_reader_that_stops_holds_the_server_up(self, folder):
         blocked = queue.Queue()

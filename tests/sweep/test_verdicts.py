@@ -26,6 +26,12 @@ class Verdicts(Case):
                          "a FIN anywhere in bytes 2 to 7 of reply 2 is taken for success")
         self.assertRegex("\n".join(case["evidence"]), r'the cut: "6\\nb?a?n?a?n?" \| "b?a?n?a?n?a"')
 
+    def check_an_upstream_on_ipv6(self, _):
+        with server(host="::1") as upstream:
+            report = sweep(upstream, "--fault=fin", "--at=2:4", *client("short"))
+        self.assert_failures(report, "fin.truncation-hidden")
+        self.assertIn(f"'{upstream}'", report.cases["fin.truncation-hidden"]["replay"])
+
     def check_a_retry_that_repeats_its_output(self, _):
         report = swept("retry-repeats", "--fault=reset", "--at=2:1:4")
         self.assert_failures(report, "reset.truncation-hidden")
