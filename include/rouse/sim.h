@@ -5,8 +5,8 @@
  * lookups and TLS work unchanged, on the virtual clock, and rouse_options.shuffle_seed fixes the
  * run. It has one thread. Calls that need the OS, such as those for pipes, processes, adopted
  * sockets and blocking calls, give ROUSE_ENOTSUP. Nothing outside can wake the run, so tasks that
- * all wait end it with ROUSE_EDEADLOCK even if they have a token. A simulated socket can only be
- * closed once its run has ended.
+ * all wait end it with ROUSE_EDEADLOCK even if they have a token or wait for a signal. Once its run
+ * has ended, all that can be done with a simulated socket is to close it.
  *
  * Each task is on a host, at first on the one named "main". A host has a loopback of its own and
  * one address, to which its name resolves. The calls below make a host when they first name it. Its

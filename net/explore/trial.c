@@ -106,10 +106,10 @@ typedef struct {
     size_t count;
 } wait_list;
 
-/* A task that waits for its children, or for the next client, is rarely the one at fault. */
+/* A task that waits for its children, the next client or a signal is rarely the one at fault. */
 static bool is_idle_wait(const char *what) {
     return !strcmp(what, "rouse_scope_close") || !strcmp(what, "rouse_accept") ||
-           !strcmp(what, "rouse_wait_for_stop");
+           !strcmp(what, "rouse_wait_for_stop") || !strcmp(what, "rouse_signal_wait");
 }
 
 static bool enter_scope(rouse_scope *scope, size_t depth, void *arg) {

@@ -88,11 +88,11 @@ static int check_items(const rouse_poll_item *items, size_t count) {
 
 int rouse_poll(rouse_poll_item *items, size_t count) {
     if (!items && count) return rouse_fail_null(call, "items");
-    if (rouse_refuse_if_simulated(call)) return ROUSE_ENOTSUP;
     /* Other tasks get their turn first, and not last as in other calls. One of them might read the
        socket that this call has just found readable, and the owner's read of it might then block.
      */
     int status = rouse_call_end(check_items(items, count));
+    if (!status) status = rouse_refuse_if_simulated(call);
     if (!status) status = rouse_call_begin(call);
     if (!status) status = look(items, count);
     if (!status && !any_is_ready(items, count)) status = wait_until_ready(items, count);

@@ -187,12 +187,29 @@ static void arrive(sim_event *event) {
     if (end->state == END_GONE) rouse_simnet_resume(end->peer->socket); /* there is room again */
 }
 
-/* A host that is up again answers a probe with a reset, since it knows nothing of the connection.
- */
+/* The end's system forgets the connection without telling the peer, and sends nothing again. */
+static void vanish(sim_end *end) {
+    end->has_vanished = true;
+    drop_all(&end->peer->on_the_way, &end->peer->in_transit);
+    plan_arrival(end->peer);
+    plan_giving_up(end->peer);
+    rouse_simnet_resume(end->peer->socket); /* if it was waiting for room, it sends again */
+}
+
+/* A peer that has vanished, and can be reached again, answers a probe with a reset, since it knows
+   nothing of the connection. */
 static void give_up(sim_event *event) {
     sim_end *end = ROUSE_CONTAINER(event, sim_end, give_up);
     fail(end, can_reach(end->peer) ? ROUSE_ECONNRESET : ROUSE_ETIMEDOUT);
+    vanish(end);
     rouse_simnet_resume(end->socket);
+}
+
+/* A connection may have been cut off while it waited for the accept. */
+int rouse_simnet_keep_alive(sim_socket *socket, const os_keep_alive *keep_alive) {
+    socket->keep_alive = *keep_alive;
+    if (socket->end) plan_giving_up(socket->end);
+    return 0;
 }
 
 void rouse_simnet_reroute(sim_network *network) {
@@ -274,19 +291,16 @@ void rouse_simnet_close_end(sim_end *end, bool reset, bool vanishes) {
     /* Both systems answer a close with unread input by a reset, so that the peer learns of the loss
        (RFC 2525, section 2.17; Microsoft's "Winsock Network Event Tracing Details"). */
     bool resets = (reset || end->unread || end->state == END_CONNECTING) && !end->is_muted;
-    if (vanishes) {
-        end->has_vanished = true;
-        drop_all(&end->peer->on_the_way, &end->peer->in_transit);
-        plan_arrival(end->peer);
-    } else if (!end->error && !has_ended_both_ways(end)) {
+    if (vanishes)
+        vanish(end);
+    else if (!end->error && !has_ended_both_ways(end))
         rouse_simnet_signal(end, resets ? SEGMENT_RESET : SEGMENT_FIN);
-    }
     drop_all(&end->inbox, &end->unread);
     end->state = END_GONE;
     end->socket = NULL;
     rouse_list_remove(&end->give_up.link);
     /* A peer that was waiting for room sends again, and so finds out if nobody has told it. */
-    if (vanishes || end->is_muted) rouse_simnet_resume(end->peer->socket);
+    if (end->is_muted) rouse_simnet_resume(end->peer->socket);
     free_if_unused(end->connection);
 }
 

@@ -46,7 +46,7 @@ struct sim_end {
     /* What goes out. Each segment without data is sent once, so sending it cannot fail. */
     sim_segment signals[SEGMENT_DATA];
     bool has_sent[SEGMENT_DATA];
-    bool has_vanished; /* in a crash, so that its peer was never told */
+    bool has_vanished; /* it has crashed or given up, and its peer was never told */
     bool is_muted;     /* the explorer has ended its stream, and what it writes goes nowhere */
     size_t write_left; /* of a write that did not fit the buffer */
     sim_fate fate;     /* strikes after `bytes_to_fate` more bytes */

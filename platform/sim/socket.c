@@ -53,12 +53,14 @@ sim_socket *rouse_simnet_find_bound(const sim_network *network, const sim_host *
     return find(network, host, kind, to, false);
 }
 
+/* A client with the port of its own server would seem to have connected to itself. */
 static int choose_port(const sim_socket *socket, os_address *address) {
     sim_network *network = socket->network;
+    os_socket_kind rivals = socket->kind == OS_STREAM ? OS_LISTENER : socket->kind;
     for (unsigned tried = FIRST_FREE_PORT; tried <= UINT16_MAX; tried++) {
         if (++network->last_port < FIRST_FREE_PORT) network->last_port = FIRST_FREE_PORT;
         address->port = network->last_port;
-        if (!find(network, socket->host, socket->kind, address, true)) return 0;
+        if (!find(network, socket->host, rivals, address, true)) return 0;
     }
     return ROUSE_EADDRINUSE;
 }
@@ -112,11 +114,6 @@ int rouse_simnet_set_peer(sim_socket *socket, const os_address *address) {
     socket->has_peer = true;
     os_address from;
     return rouse_simnet_source(socket, &socket->peer, &from);
-}
-
-int rouse_simnet_keep_alive(sim_socket *socket, const os_keep_alive *keep_alive) {
-    socket->keep_alive = *keep_alive;
-    return 0;
 }
 
 void rouse_simnet_unplug(sim_socket *socket, bool reset) {

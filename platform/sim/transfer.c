@@ -73,8 +73,10 @@ static int send_bytes(sim_end *end, const io_operation *send, size_t *sent, size
     return 0;
 }
 
+/* A real writer probes a full peer, and so learns that it has vanished. Here its data does that. */
 static size_t room_for(const sim_end *end) {
-    return SIM_BUFFER_SIZE - smaller(end->peer->in_transit + end->peer->unread, SIM_BUFFER_SIZE);
+    size_t unread = end->peer->has_vanished ? 0 : end->peer->unread;
+    return SIM_BUFFER_SIZE - smaller(end->peer->in_transit + unread, SIM_BUFFER_SIZE);
 }
 
 static void meet_fate(sim_end *end) {

@@ -162,6 +162,27 @@ PLAIN_CASE(neither_a_token_nor_a_heartbeat_hides_a_hang) {
     EXPECT_DETAIL("task \"heart\" kept running, past the limit of 5000 steps");
 }
 
+static int wait_for_hangup(void *arg) {
+    (void)arg;
+    rouse_signal *hangup;
+    REQUIRE_OK(rouse_signal_catch(&hangup, ROUSE_SIGNAL_HANGUP));
+    int status = rouse_signal_wait(hangup);
+    rouse_signal_release(hangup);
+    return status;
+}
+
+static int wait_beside_a_reloader(void *arg) {
+    (void)arg;
+    rouse_scope *scope = test_scope();
+    REQUIRE_OK(rouse_spawn_named(scope, "reloader", wait_for_hangup, NULL));
+    return rouse_scope_close(scope, wait_for_nothing(NULL));
+}
+
+PLAIN_CASE(a_wait_for_a_signal_neither_hides_a_hang_nor_is_blamed_for_it) {
+    EXPECT_STATUS(rouse_explore(wait_beside_a_reloader, NULL, NULL), ROUSE_EDEADLOCK);
+    EXPECT_DETAIL("\nTask \"main\" then waited in rouse_event_wait with no deadline. Replay");
+}
+
 static int ignore_every_cancel(void *arg) {
     (void)arg;
     while (rouse_sleep(ROUSE_SEC(1)) != TEST_FAILURE) {

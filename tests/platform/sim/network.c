@@ -192,6 +192,78 @@ TASK_CASE(a_crashed_host_says_nothing_and_resets_old_connections_once_it_is_back
     EXPECT_OK(rouse_scope_close(scope, 0));
 }
 
+/* Giving up on a peer. */
+
+TASK_CASE(what_was_written_before_a_connection_gave_up_does_not_arrive_after_the_heal) {
+    opening server = open_on("far", "0.0.0.0:1", 0);
+    test_pair pair =
+        connect_to(&server, "far:1", &(rouse_tcp_options){.acknowledge_timeout = ROUSE_SEC(5)});
+    REQUIRE_OK(rouse_sim_link("main", "far", 0, 1));
+    EXPECT_OK(test_write_text(pair.client, "too late"));
+    EXPECT_STATUS(test_read_status(pair.client), ROUSE_ETIMEDOUT);
+    REQUIRE_OK(rouse_sim_link("main", "far", 0, 0));
+    EXPECT_STATUS(read_within(pair.server, TEST_LONG), ROUSE_EDEADLINE);
+    EXPECT_OK(test_write_text(pair.server, "anyone?"));
+    EXPECT_STATUS(test_read_status(pair.server), ROUSE_ECONNRESET);
+    test_pair_close(&pair);
+    close_sockets(&server);
+}
+
+TASK_CASE(keep_alive_finds_a_peer_that_gave_up_while_the_link_was_cut) {
+    opening server = {"0.0.0.0:1", .options.keep_alive = ROUSE_SEC(600)};
+    rouse_scope *scope = test_scope();
+    REQUIRE_OK(rouse_scope_close(scope, rouse_sim_spawn(scope, "far", open_sockets, &server)));
+    test_pair pair =
+        connect_to(&server, "far:1", &(rouse_tcp_options){.keep_alive = ROUSE_SEC(10)});
+    REQUIRE_OK(rouse_sim_link("main", "far", 0, 1));
+    EXPECT_STATUS(test_read_status(pair.client), ROUSE_ETIMEDOUT);
+    REQUIRE_OK(rouse_sim_link("main", "far", 0, 0));
+    EXPECT_STATUS(read_within(pair.server, ROUSE_SEC(1000)), ROUSE_ECONNRESET);
+    test_pair_close(&pair);
+    close_sockets(&server);
+}
+
+static int write_more_than_fits(void *stream) {
+    static char block[1024 * 1024];
+    EXPECT_STATUS(rouse_write(stream, block, sizeof block), ROUSE_ECONNRESET);
+    return 0;
+}
+
+TASK_CASE(a_blocked_write_finds_a_peer_that_gave_up_while_the_link_was_cut) {
+    opening server = open_on("far", "0.0.0.0:1", 0);
+    test_pair pair =
+        connect_to(&server, "far:1", &(rouse_tcp_options){.keep_alive = ROUSE_SEC(10)});
+    rouse_scope *scope = test_scope_within(ROUSE_SEC(1000));
+    REQUIRE_OK(rouse_spawn(scope, write_more_than_fits, pair.server));
+    test_settle();
+    REQUIRE_OK(rouse_sim_link("main", "far", 0, 1));
+    EXPECT_OK(rouse_sleep(ROUSE_SEC(200)));
+    REQUIRE_OK(rouse_sim_link("main", "far", 0, 0));
+    EXPECT_OK(rouse_scope_close(scope, 0));
+    test_pair_close(&pair);
+    close_sockets(&server);
+}
+
+TASK_CASE(keep_alive_finds_a_client_that_was_lost_before_the_accept) {
+    opening server = {"0.0.0.0:1", .options.keep_alive = ROUSE_SEC(10)};
+    rouse_scope *scope = test_scope();
+    REQUIRE_OK(rouse_scope_close(scope, rouse_sim_spawn(scope, "far", open_sockets, &server)));
+    test_pair pair = {0};
+    REQUIRE_OK(rouse_tcp_connect(&pair.client, "far:1"));
+    REQUIRE_OK(rouse_sim_link("main", "far", 0, 1));
+    REQUIRE_OK(rouse_accept(server.listener, &pair.server));
+    EXPECT_STATUS(read_within(pair.server, ROUSE_SEC(1000)), ROUSE_ETIMEDOUT);
+    test_pair_close(&pair);
+    close_sockets(&server);
+}
+
+/* 32768 is the first port that the simulator chooses. */
+TASK_CASE(a_client_is_never_given_the_port_of_a_listener) {
+    opening server = open_on("main", "127.0.0.1:32768", 0);
+    EXPECT_OK(connect_status("127.0.0.1:32768"));
+    close_sockets(&server);
+}
+
 /* What differs between the two sets of rules. */
 
 typedef struct {
@@ -264,12 +336,16 @@ TASK_CASE(what_needs_the_system_is_refused) {
     EXPECT_STATUS(rouse_stdio_open(&stream), ROUSE_ENOTSUP);
 #ifndef _WIN32
     EXPECT_STATUS(rouse_local_connect(&stream, "no.socket"), ROUSE_ENOTSUP);
+    rouse_listener *listener;
+    EXPECT_STATUS(rouse_local_listen(&listener, "no.socket"), ROUSE_ENOTSUP);
 #endif
     rouse_process *process;
     rouse_scope *scope = test_scope();
     int status = rouse_process_start(&process, scope, (const char *[]){"true", NULL}, NULL);
     EXPECT_STATUS(rouse_scope_close(scope, status), ROUSE_ENOTSUP);
-    EXPECT_STATUS(rouse_poll(NULL, 0), ROUSE_ENOTSUP);
+    rouse_poll_item item = {.ready = ROUSE_READABLE};
+    EXPECT_STATUS(rouse_poll(&item, 1), ROUSE_ENOTSUP);
+    EXPECT_EQ(item.ready, 0);
     EXPECT_STATUS(rouse_stream_native_handle(pair.client, ROUSE_READABLE, &handle), ROUSE_ENOTSUP);
     test_pair_close(&pair);
 }
