@@ -121,6 +121,7 @@ static int run_command(const struct settings *settings) {
 
 int main(int count, char **arguments) {
     if (count < 1) return STATUS_WRONG_USE;
+    exit_without_memory_as("rouse-repro", STATUS_WRONG_USE);
     arguments = tool_start(arguments);
     if (arguments[1] && strcmp(arguments[1], SUBJECT_COMMAND) == 0)
         return subject_main(arguments + 2);

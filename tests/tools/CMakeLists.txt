@@ -22,5 +22,5 @@ foreach(group IN LISTS groups)
   add_test(NAME ${test} COMMAND "${Python3_EXECUTABLE}" -B -m unittest ${group}
            WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
   set_tests_properties(${test} PROPERTIES TIMEOUT 600 ENVIRONMENT
-    "ROUSE_HEAD=$<TARGET_FILE:rouse-head>;ROUSE_TEST_LAUNCHER=${launcher};ROUSE_TEST_BACKENDS=${backends}")
+    "ROUSE_HEAD=$<TARGET_FILE:rouse-head>;ROUSE_TEST_LAUNCHER=${launcher};ROUSE_TEST_BACKENDS=${backends};ROUSE_TEST_SANITIZE=${ROUSE_SANITIZE}")
 endforeach()

@@ -13,6 +13,8 @@ PATIENCE_SECONDS = 60
 HEAD = Path(os.environ["ROUSE_HEAD"])
 IS_WINDOWS = HEAD.suffix == ".exe"
 LAUNCHER = [word for word in os.environ.get("ROUSE_TEST_LAUNCHER", "").split("|") if word]
+# An emulator or a sanitizer needs more address space for itself than any useful cap leaves.
+CAN_CAP_MEMORY = not LAUNCHER and not os.environ.get("ROUSE_TEST_SANITIZE")
 BACKENDS = os.environ["ROUSE_TEST_BACKENDS"].split()
 os.environ["LC_ALL"] = "C.UTF-8"  # by which Wine reads arguments and file names
 

@@ -1,23 +1,27 @@
 """rouse-head as its users call it."""
 
 import contextlib
+import itertools
 import json
 import os
 import pty
+import resource
 import socket
 import socketserver
+import subprocess
+import tempfile
 import threading
 import time
 import tty
 
-from support import BACKENDS, IS_WINDOWS, Case, address_of, head, reserve_port, run
+from support import BACKENDS, CAN_CAP_MEMORY, IS_WINDOWS, Case, address_of, command, head, reserve_port, run
 
 HOSTILE = b"\x1b[2J\x07ok\rhidden\x9b\xc2\x9b\"\\\x00\xff caf\xc3\xa9\r\nsecond\n"
 
 
 @contextlib.contextmanager
-def serving(script):
-    class Server(socketserver.ThreadingTCPServer):
+def serving(script, threads=True):
+    class Server(socketserver.ThreadingTCPServer if threads else socketserver.TCPServer):
         daemon_threads = True
         request_queue_size = 256
 
@@ -101,6 +105,42 @@ class Head(Case):
         result = head("--jobs", 1, "--timeout", "1s", self.silent, self.hello)
         self.assertEqual([line[1] for line in fields(result)], ["timeout", "ok"])
 
+    def test_output_keeps_pace_with_the_probes(self):
+        replies, lags = itertools.count(), []
+        with tempfile.TemporaryFile() as file:
+            line_size = len(head(stdin=self.hello.encode()).stdout)
+
+            def note_the_lag(peer):
+                lags.append(next(replies) - os.fstat(file.fileno()).st_size // line_size)
+                peer.sendall(b"hello\r\n")
+
+            with serving(note_the_lag, threads=False) as address:
+                result = head("--jobs", 20, stdin=f"{address}\n".encode() * 600, stdout=file)
+        self.expect(result, 0)
+        self.assertEqual(len(lags), 600)
+        self.assertLess(max(lags), 150)
+
+    def test_only_so_much_output_waits_behind_a_slow_address(self):
+        started, seen = [], []
+
+        def answer_once_the_others_have_stopped(peer):
+            while not seen or not started or seen[-1] != len(started):
+                seen.append(len(started))
+                time.sleep(1)
+            peer.sendall(b"late")
+
+        def flood(peer):
+            started.append(peer)
+            with contextlib.suppress(OSError):
+                peer.sendall(bytes(16384))  # which --json makes at least 128 KiB
+
+        with serving(answer_once_the_others_have_stopped) as slow, serving(flood) as fast:
+            result = head("--json", "--jobs", 4, "--bytes", 16384, slow, *[fast] * 200,
+                          stdout=subprocess.DEVNULL)
+        self.expect(result, 0)
+        self.assertEqual(len(started), 200)
+        self.assertLess(seen[-1], 140)
+
     def test_json_holds_the_exact_bytes(self):
         result = head("--json", self.hostile, self.refusing)
         first, second = map(json.loads, result.stdout.splitlines())
@@ -143,3 +183,12 @@ class Head(Case):
         def test_a_full_disk_is_a_failure(self):
             with open("/dev/full", "wb") as full:
                 self.expect(head(self.hello, stdout=full), 1, stderr=b"cannot write")
+
+    if CAN_CAP_MEMORY:
+
+        def test_a_lack_of_memory_is_a_failure_in_its_own_name(self):
+            cap = 256 << 20
+            result = subprocess.run(
+                command("rouse-head", "--bytes", 16 << 20, *[self.silent] * 100), capture_output=True,
+                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (cap, cap)), timeout=60)
+            self.expect(result, 1, stderr=b"rouse-head: out of memory\n")

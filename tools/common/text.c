@@ -6,10 +6,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const char *program_name = "rouse";
+static int failure_status = EXIT_FAILURE;
+
+void exit_without_memory_as(const char *program, int status) {
+    program_name = program;
+    failure_status = status;
+}
+
+/* Without the handlers of exit, which would clean up libraries that other threads are using. */
 static void *must_have(void *memory) {
     if (memory) return memory;
-    (void)fputs("rouse-repro: out of memory\n", stderr);
-    abort();
+    (void)fprintf(stderr, "%s: out of memory\n", program_name);
+    _Exit(failure_status);
 }
 
 void *allocate(size_t count, size_t size) {

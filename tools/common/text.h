@@ -29,6 +29,9 @@ enum escape {
     ESCAPE_TAP       /* as for a terminal, and never the start of a TAP directive */
 };
 
+/* The name and exit status with which the functions here end the process when memory runs out. */
+void exit_without_memory_as(const char *program, int status);
+
 /* These two end the process when memory runs out. `allocate` zeroes. */
 void *allocate(size_t count, size_t size);
 /* Returns `items`, moved if need be, with room for one more than `count`. */

@@ -34,6 +34,7 @@ static enum exit_code run(struct command *command) {
 
 int main(int argc, char **argv) {
     (void)argc;
+    exit_without_memory_as("rouse-head", CODE_FAILED);
     struct command command;
     bool is_valid = command_parse(&command, tool_start(argv) + 1);
     enum exit_code code = is_valid ? run(&command) : CODE_WRONG_USE;

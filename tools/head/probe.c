@@ -3,7 +3,11 @@
 
 #include <stdlib.h>
 
+/* How much output may wait behind an address that is slow, before no more are started. */
+enum { HELD_LIMIT_BYTES = 16 * 1024 * 1024 };
+
 struct result {
+    struct result *next;
     bool is_ready;
     int status;
     struct text output;
@@ -12,12 +16,25 @@ struct result {
 struct survey {
     const struct command *command;
     rouse_tls_context *context;
-    struct result *results;
     size_t started;
-    size_t written;
-    bool is_writing;
+    struct result *first, *last; /* started and not yet written, in the order given */
+    size_t held_bytes;           /* in those of them that are ready */
+    rouse_mutex *writing;
+    rouse_semaphore *room; /* a permit for each task that waits, once something has been written */
+    size_t waiting_for_room;
     enum exit_code code;
 };
+
+static size_t bytes_of(const struct result *result) {
+    return sizeof *result + result->output.capacity;
+}
+
+static void drop_first(struct survey *survey) {
+    struct result *first = survey->first;
+    survey->first = first->next;
+    text_free(&first->output);
+    free(first);
+}
 
 static int fetch(const struct survey *survey, const char *address, char *buffer, size_t *count) {
     const struct command *command = survey->command;
@@ -31,10 +48,14 @@ static int fetch(const struct survey *survey, const char *address, char *buffer,
                              timeout);
 }
 
-static void probe(const struct survey *survey, size_t index, char *buffer) {
+static void probe_next(struct survey *survey, char *buffer) {
     const struct command *command = survey->command;
-    struct result *result = &survey->results[index];
-    struct outcome outcome = {.address = command->addresses.items[index], .data = buffer};
+    struct result *result = allocate(1, sizeof *result);
+    *(survey->first ? &survey->last->next : &survey->first) = result;
+    survey->last = result;
+
+    struct outcome outcome = {.address = command->addresses.items[survey->started++],
+                              .data = buffer};
     rouse_instant start = rouse_now();
     outcome.status = fetch(survey, outcome.address, buffer, &outcome.size);
     outcome.elapsed = rouse_now().ns - start.ns;
@@ -50,26 +71,54 @@ static void probe(const struct survey *survey, size_t index, char *buffer) {
         format_bytes(&result->output, &outcome);
     result->status = outcome.status;
     result->is_ready = true;
+    survey->held_bytes += bytes_of(result);
 }
 
-static int write_text(void *arg) {
-    const struct text *text = arg;
-    return write_output(text_string(text), text->size) ? 0 : CODE_FAILED;
+struct batch {
+    const struct result *first;
+    size_t count;
+};
+
+/* The last one's `next` is not read, since a task may be setting it. */
+static int write_batch(void *arg) {
+    const struct batch *batch = arg;
+    const struct result *result = batch->first;
+    for (size_t written = 1;; written++, result = result->next) {
+        if (!write_output(text_string(&result->output), result->output.size)) return CODE_FAILED;
+        if (written == batch->count) return 0;
+    }
 }
 
 /* On another thread, so that a slow reader of stdout makes no probe in flight time out. */
 static int write_ready_results(struct survey *survey) {
-    if (survey->is_writing) return 0;
-    survey->is_writing = true;
-    while (survey->written < survey->started && survey->results[survey->written].is_ready) {
-        struct result *result = &survey->results[survey->written++];
-        int status = rouse_call_blocking(write_text, &result->output);
-        if (status) return status;
-        if (survey->code == CODE_OK) survey->code = exit_code_for(result->status);
-        text_free(&result->output);
+    struct batch batch = {survey->first, 0};
+    for (const struct result *result = batch.first; result && result->is_ready;
+         result = result->next)
+        batch.count++;
+    if (!batch.count) return 0;
+    int status = rouse_call_blocking(write_batch, &batch);
+    for (; batch.count; batch.count--) {
+        if (survey->code == CODE_OK) survey->code = exit_code_for(survey->first->status);
+        survey->held_bytes -= bytes_of(survey->first);
+        drop_first(survey);
     }
-    survey->is_writing = false;
-    return 0;
+    for (; survey->waiting_for_room; survey->waiting_for_room--)
+        rouse_semaphore_release(survey->room);
+    return status;
+}
+
+/* Each task waits for its turn to write, and for room, before it takes another address. So the
+   probes cannot run ahead of the output, however fast they are. A turn in which a write failed is
+   never passed on: that failure cancels those who wait. */
+static int keep_pace(struct survey *survey) {
+    int status = rouse_mutex_lock(survey->writing);
+    if (!status) status = write_ready_results(survey);
+    if (!status) status = rouse_mutex_unlock(survey->writing);
+    while (!status && survey->held_bytes > HELD_LIMIT_BYTES) {
+        survey->waiting_for_room++;
+        status = rouse_semaphore_acquire(survey->room);
+    }
+    return status;
 }
 
 static int take_addresses(void *arg) {
@@ -77,8 +126,8 @@ static int take_addresses(void *arg) {
     char *buffer = allocate((size_t)survey->command->bytes, 1);
     int status = 0;
     while (!status && survey->started < survey->command->addresses.count) {
-        probe(survey, survey->started++, buffer);
-        status = rouse_is_cancelled() ? ROUSE_ECANCELED : write_ready_results(survey);
+        probe_next(survey, buffer);
+        status = keep_pace(survey);
     }
     free(buffer);
     return status;
@@ -98,11 +147,13 @@ static int run_probes(void *survey) {
 
 enum exit_code probe_all(const struct command *command, rouse_tls_context *context) {
     struct survey survey = {.command = command, .context = context};
-    survey.results = allocate(command->addresses.count, sizeof *survey.results);
-    int status = rouse_run(run_probes, &survey, NULL);
+    int status = rouse_mutex_create(&survey.writing);
+    if (!status) status = rouse_semaphore_create(&survey.room, 0);
+    if (!status) status = rouse_run(run_probes, &survey, NULL);
     if (status < 0) (void)say_error("%s", rouse_error_detail());
-    for (size_t i = 0; i < survey.started; i++)
-        text_free(&survey.results[i].output);
-    free(survey.results);
+    while (survey.first)
+        drop_first(&survey);
+    rouse_semaphore_destroy(survey.room);
+    rouse_mutex_destroy(survey.writing);
     return status ? exit_code_for(status) : survey.code;
 }
