@@ -12,7 +12,8 @@
 #endif
 
 /* For a small thread-local that every call reads. In position-independent code each read is
-   otherwise a call. glibc keeps room for such variables even in a library that dlopen loads. */
+   otherwise a call. glibc keeps room for such variables even in a library that dlopen loads, but
+   little, and all our other thread-locals then go there too. So none of them may be large. */
 #if defined(__GNUC__) && defined(__GLIBC__)
 #define ROUSE_HOT_THREAD_LOCAL __attribute__((tls_model("initial-exec"))) ROUSE_THREAD_LOCAL
 #else

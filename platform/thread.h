@@ -2,6 +2,7 @@
 #ifndef ROUSE_PLATFORM_THREAD_H
 #define ROUSE_PLATFORM_THREAD_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {
@@ -39,6 +40,10 @@ int rouse_os_thread_start(os_thread *thread);
 void rouse_os_thread_join(os_thread *thread);
 /* In place of the join, once `run` has begun. */
 void rouse_os_thread_detach(os_thread *thread);
+
+/* The calling thread's own buffer of ROUSE_DETAIL_SIZE bytes, which starts as "" and lasts until
+   the thread ends. NULL if the thread has none yet and `create` is false, or if memory is short. */
+char *rouse_os_thread_text(bool create);
 
 /* Has the child of every later fork call `in_child` first, where there are forks. */
 int rouse_os_on_fork(void (*in_child)(void));

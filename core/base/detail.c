@@ -7,19 +7,28 @@
 #include "core/base/caller.h"
 #include "platform/compiler.h"
 #include "platform/error.h"
+#include "platform/thread.h"
 
-static char *detail_buffer(void) {
-    static ROUSE_THREAD_LOCAL char thread_detail[ROUSE_DETAIL_SIZE];
+/* Outside a task, the last failure found no memory for its words. */
+static ROUSE_THREAD_LOCAL bool detail_was_lost;
+
+static char *detail_buffer(bool create) {
     char *task_detail = rouse_caller_find().detail;
-    return task_detail ? task_detail : thread_detail;
+    return task_detail ? task_detail : rouse_os_thread_text(create);
 }
 
 const char *rouse_error_detail(void) {
-    return detail_buffer();
+    const char *detail = detail_buffer(false);
+    if (detail) return detail;
+    return detail_was_lost ? "rouse: out of memory, even for the detail of a failure" : "";
 }
 
 void rouse_detail_clear(void) {
-    *detail_buffer() = '\0';
+    char *detail = detail_buffer(false);
+    if (detail)
+        *detail = '\0';
+    else
+        detail_was_lost = false;
 }
 
 void rouse_copy_text(char *buffer, size_t size, const char *text) {
@@ -40,7 +49,11 @@ int rouse_fail(int status, const char *format, ...) {
     va_start(arguments, format);
     if (format) vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    rouse_copy_text(detail_buffer(), ROUSE_DETAIL_SIZE, text);
+    char *detail = detail_buffer(true);
+    if (detail)
+        rouse_copy_text(detail, ROUSE_DETAIL_SIZE, text);
+    else
+        detail_was_lost = true;
     return status;
 }
 

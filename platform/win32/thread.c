@@ -3,6 +3,9 @@
 #include <process.h>
 #include <windows.h>
 
+#include "platform/compiler.h"
+#include "rouse/status.h"
+
 _Static_assert(sizeof(SRWLOCK) <= sizeof(os_mutex), "os_mutex is too small");
 
 void rouse_os_mutex_init(os_mutex *mutex) {
@@ -75,4 +78,10 @@ void rouse_os_thread_detach(os_thread *thread) {
 int rouse_os_on_fork(void (*in_child)(void)) {
     (void)in_child;
     return 0;
+}
+
+char *rouse_os_thread_text(bool create) {
+    static ROUSE_THREAD_LOCAL char text[ROUSE_DETAIL_SIZE];
+    (void)create;
+    return text;
 }

@@ -1,6 +1,8 @@
 /* rouse_run, its options, and statuses. */
 #include "harness.h"
 
+#include <uv.h>
+
 static int count_run(void *runs) {
     ++*(int *)runs;
     return rouse_sleep(ROUSE_US(1));
@@ -30,6 +32,27 @@ PLAIN_CASE(a_long_detail_is_cut) {
     EXPECT_STATUS(rouse_fail(TEST_FAILURE, "%*d", 2 * ROUSE_DETAIL_SIZE, 1), TEST_FAILURE);
     EXPECT_EQ(strlen(rouse_error_detail()), ROUSE_DETAIL_SIZE - 1);
 }
+
+#ifndef _WIN32
+static void fail_first_without_memory(void *arg) {
+    (void)arg;
+    test_fail_allocation(1);
+    EXPECT_STATUS(rouse_fail(TEST_FAILURE, "lost"), TEST_FAILURE);
+    EXPECT(test_fail_allocation(0));
+    EXPECT_DETAIL("out of memory");
+    rouse_fail(TEST_FAILURE, "kept");
+    EXPECT_DETAIL("kept");
+}
+
+PLAIN_CASE(a_threads_detail_survives_a_lack_of_memory_and_ends_with_the_thread) {
+    (void)test_allocations(); /* only this thread may skip the case */
+    int64_t blocks = test_live_blocks();
+    uv_thread_t thread;
+    REQUIRE(uv_thread_create(&thread, fail_first_without_memory, NULL) == 0);
+    REQUIRE(uv_thread_join(&thread) == 0);
+    EXPECT_EQ(test_live_blocks(), blocks);
+}
+#endif
 
 PLAIN_CASE(no_options_and_zeroed_options_mean_the_defaults) {
     test_set_environment("ROUSE_BACKEND", NULL);

@@ -97,6 +97,7 @@ static void sweep_up(fault_kind kind) {
 }
 
 static void walk_all(fault_kind kind) {
+    rouse_fail(TEST_FAILURE, "%s", ""); /* a thread's first failure allocates its detail */
 #ifdef WALKS_TLS
     prepare_tls();
 #endif
