@@ -10,7 +10,7 @@ static native_size chunk_size(const io_operation *operation) {
 static int note_failure(os_socket *socket, int error) {
     if (error == NATIVE_WOULD_BLOCK || error == NATIVE_INTERRUPTED) return error;
     if (socket->kind != OS_STREAM || rouse_os_status(error) == ROUSE_ENOMEM) return error;
-    if (!socket->lost) socket->lost = error;
+    if (!socket->lost) socket->lost = native_stream_error(error);
     return socket->lost;
 }
 
@@ -78,10 +78,13 @@ static int accept_one(io_operation *operation) {
     native_socket handle;
     native_address peer = {0};
     int error;
-    do
+    for (;;) {
         error = rouse_native_accept(rouse_socket_handle(operation->socket), &handle, &peer.any,
                                     sizeof peer);
-    while (rouse_native_concerns_one_client(error));
+        if (rouse_native_concerns_one_client(error)) continue;
+        if (error || peer.any.sa_family != AF_UNSPEC) break;
+        native_close(handle); /* macOS gives no address for a client that has already reset */
+    }
     if (!error) rouse_address_from_native(&peer, operation->address);
     if (!error)
         rouse_socket_init(operation->accepted, handle, OS_STREAM, operation->socket->family);

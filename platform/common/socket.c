@@ -81,7 +81,7 @@ int rouse_os_socket_bind(os_socket *socket, const os_address *address) {
 
 int rouse_os_socket_listen(os_socket *socket, int backlog) {
     if (socket->simulated) return rouse_simnet_listen(socket->simulated, backlog);
-    return native_result(listen(rouse_socket_handle(socket), backlog ? backlog : SOMAXCONN));
+    return native_result(listen(rouse_socket_handle(socket), native_backlog(backlog)));
 }
 
 int rouse_os_socket_local_address(const os_socket *socket, os_address *address) {

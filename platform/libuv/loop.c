@@ -6,6 +6,7 @@
 #include <unistd.h>
 #endif
 
+#include "native.h"
 #include "platform/clock.h"
 #include "platform/common/readiness.h"
 #include "platform/error.h"
@@ -114,7 +115,8 @@ static void close_handles(libuv_backend *self) {
    older versions leak the loop's own descriptor. The first takes no more than two pipes' worth. */
 static int open_loop(uv_loop_t *loop) {
     int spare[4] = {-1, -1, -1, -1};
-    int error = uv_pipe(spare, 0, 0);
+    int error = -rouse_native_fill_standard_descriptors();
+    if (!error) error = uv_pipe(spare, 0, 0);
     if (!error) error = uv_pipe(spare + 2, 0, 0);
     for (size_t index = 0; index < 4 && spare[index] >= 0; index++)
         close(spare[index]);
@@ -164,6 +166,7 @@ static void take_turn(uv_prepare_t *before_blocking) {
 int rouse_io_guest_create(io_backend **backend, void *loop, io_guest_turn turn, void *arg) {
     libuv_backend *self = calloc(1, sizeof *self);
     if (!self) return ROUSE_ENOMEM;
+    (void)rouse_native_fill_standard_descriptors();
     int error = open_handles(self, loop);
     if (error) {
         free(self);

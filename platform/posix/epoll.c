@@ -38,6 +38,7 @@ static void backend_destroy(io_backend *backend) {
 
 /* Every write or expiry is a new edge, so neither the waker nor the alarm is ever read. */
 static int open_descriptors(epoll_backend *self) {
+    (void)rouse_native_fill_standard_descriptors(); /* epoll itself can do without */
     self->epoll = epoll_create1(EPOLL_CLOEXEC);
     if (self->epoll < 0) return errno;
     self->waker = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

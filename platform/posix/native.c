@@ -21,6 +21,17 @@ static int with_flags(int handle) {
 #define ACCEPT(listener, peer, size) with_flags(accept(listener, peer, size))
 #endif
 
+int rouse_native_fill_standard_descriptors(void) {
+    for (int standard = STDIN_FILENO; standard <= STDERR_FILENO; standard++) {
+        if (fcntl(standard, F_GETFD) >= 0 || errno != EBADF) continue;
+        int opened =
+            open("/dev/null", (standard == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+        if (opened < 0) return errno;
+        if (opened > STDERR_FILENO) close(opened); /* another thread has filled the place */
+    }
+    return 0;
+}
+
 int rouse_native_open(int family, int type, native_socket *handle) {
     *handle = OPEN(family, type);
     return *handle < 0 ? errno : 0;
@@ -28,6 +39,12 @@ int rouse_native_open(int family, int type, native_socket *handle) {
 
 int rouse_native_accept(native_socket listener, native_socket *handle, struct sockaddr *peer,
                         socklen_t peer_size) {
+#ifdef NATIVE_ACCEPT_CAN_DROP
+    /* Only another thread can take the descriptor that this finds free. */
+    *handle = OPEN(AF_UNIX, SOCK_DGRAM);
+    if (*handle < 0 && (errno == EMFILE || errno == ENFILE)) return errno;
+    if (*handle >= 0) close(*handle);
+#endif
     *handle = ACCEPT(listener, peer, &peer_size);
     return *handle < 0 ? errno : 0;
 }

@@ -4,6 +4,7 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <limits.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -28,6 +29,23 @@ typedef size_t native_size;
 #define NATIVE_SEND_LATER 0
 #endif
 #define NATIVE_REBIND_NEEDS_REUSEADDR true
+
+/* macOS takes a client from the queue before it looks for a free descriptor, and drops the client
+   if there is none. The tests define this to imitate that. */
+#ifdef __APPLE__
+#define NATIVE_ACCEPT_CAN_DROP
+#endif
+
+/* What to tell listen for a queue of `wanted`, or for the longest if that is 0. The kernel cuts the
+   number down to its own limit, which may be far above SOMAXCONN. */
+static inline int native_backlog(int wanted) {
+    return wanted ? wanted : INT_MAX;
+}
+
+/* On macOS a send that meets a connection in the middle of its reset gives EPROTOTYPE. */
+static inline int native_stream_error(int error) {
+    return error == EPROTOTYPE ? ECONNRESET : error;
+}
 
 static inline int native_error(void) {
     return errno;
@@ -70,6 +88,11 @@ typedef struct pollfd native_poll_state;
 static inline int native_poll_now(native_poll_state *states, size_t count) {
     return poll(states, (nfds_t)count, 0) < 0 ? errno : 0;
 }
+
+/* Puts a placeholder in each of the descriptors 0, 1 and 2 that is closed. One of ours would
+   otherwise take that number, so that printf would write into a socket, and libuv aborts if it is
+   given such a number. Reads of stdin and writes to the other two still fail with EBADF. */
+int rouse_native_fill_standard_descriptors(void);
 
 /* These two give a non-blocking socket that child processes do not inherit. */
 int rouse_native_open(int family, int type, native_socket *handle);

@@ -110,6 +110,7 @@ static void end_watch(signal_watch *watch, bool has_thread) {
 /* The thread comes last, so that it cannot put back what has not been installed yet. A signal that
    comes sooner waits in the pipe. */
 static int begin_watch(signal_watch *watch, int first, int second) {
+    (void)rouse_native_fill_standard_descriptors();
     if (pipe(watch->ends)) return errno;
     fcntl(watch->ends[0], F_SETFD, FD_CLOEXEC);
     fcntl(watch->ends[1], F_SETFD, FD_CLOEXEC);

@@ -21,6 +21,22 @@ typedef int native_size;
 #define NATIVE_SEND_LATER 0
 #define NATIVE_REBIND_NEEDS_REUSEADDR false
 
+/* Winsock cuts a plain number, SOMAXCONN too, down to about 200. A longer queue is asked for by its
+   negated length, which is all that SOMAXCONN_HINT does, and that macro is not in every MinGW. */
+static inline int native_backlog(int wanted) {
+    enum { LONGEST_PLAIN = 200, LONGEST_HINTED = 65535 };
+    if (!wanted || wanted > LONGEST_HINTED) return -LONGEST_HINTED;
+    return wanted > LONGEST_PLAIN ? -wanted : wanted;
+}
+
+static inline int native_stream_error(int error) {
+    return error;
+}
+
+static inline int rouse_native_fill_standard_descriptors(void) {
+    return 0;
+}
+
 static inline int native_error(void) {
     return WSAGetLastError();
 }
