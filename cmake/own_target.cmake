@@ -4,7 +4,7 @@ function(rouse_own_target target)
   set_target_properties(${target} PROPERTIES C_STANDARD 11 C_STANDARD_REQUIRED ON C_EXTENSIONS OFF)
 
   if(WIN32)
-    target_compile_definitions(${target} PRIVATE _WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN)
+    target_compile_definitions(${target} PRIVATE _WIN32_WINNT=0x0a00 WIN32_LEAN_AND_MEAN)
   else()
     target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
   endif()

@@ -64,7 +64,7 @@ static int simulate(const char *title, simulation *run) {
     qsort(run->latencies, CALLS, sizeof *run->latencies, shorter_first);
     printf("%-7s %7.1f %7.1f %7.1f %9.1f %9zu (+%.1f%%)\n", title, percentile_ms(run, 500),
            percentile_ms(run, 950), percentile_ms(run, 990), percentile_ms(run, 999), run->requests,
-           100.0 * (double)(run->requests - CALLS) / CALLS);
+           100.0 * (double)(run->requests - CALLS) / (double)CALLS);
     return 0;
 }
 

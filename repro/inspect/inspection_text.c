@@ -55,7 +55,7 @@ static void add_queues(struct text *line, const struct tcp_socket *socket) {
 }
 
 static void add_wait(struct text *line, const struct holder *holder) {
-    const struct wait *wait = &holder->wait;
+    const struct waiter *wait = &holder->wait;
     if (wait->thread) {
         text_format(line, "; thread %d waits in %s", wait->thread, wait->call);
         if (!wait->to_read && !wait->to_write) text_add(line, ", which is not armed for it");

@@ -19,7 +19,7 @@ struct connection {
     const struct tcp_socket *socket, *other;
     const struct process *process;
     const struct activity *activity;
-    struct wait wait;
+    struct waiter wait;
 };
 
 static int64_t bytes_read(const struct tcp_socket *socket) {
@@ -143,7 +143,7 @@ static bool was_answered(const struct tcp_socket *socket) {
    so a count of 0 proves that the program saw the end only if the FIN came alone. */
 static enum reason judge_after_fin(const struct connection *connection) {
     const struct tcp_socket *socket = connection->socket;
-    const struct wait *wait = &connection->wait;
+    const struct waiter *wait = &connection->wait;
     int64_t fin_after_data_ms = socket->since_data_in_ms - socket->since_packet_in_ms;
     if (makes_idle_calls(connection->activity)) return REASON_SPINS_AT_THE_END;
     if (socket->unread == 1 && !wait->kind && !connection->subject->ours.listener &&
@@ -179,7 +179,7 @@ static enum reason judge_unread_data(const struct connection *connection) {
    loop with other things to do, waits in the same way on a connection that is merely idle. */
 static bool holds_up_program(const struct connection *connection) {
     const struct process *process = connection->process;
-    const struct wait *wait = &connection->wait;
+    const struct waiter *wait = &connection->wait;
     bool on_main = wait->thread == process->id;
     if (wait->kind == WAIT_DIRECT && on_main) return true;
     return (wait->kind == WAIT_DIRECT || wait->endless) && (on_main || process->main_is_joining) &&
@@ -208,7 +208,7 @@ static enum reason judge_quiet_server(const struct connection *connection) {
 
 static enum reason judge_quiet_client(const struct connection *connection) {
     const struct subject *subject = connection->subject;
-    const struct wait *wait = &connection->wait;
+    const struct waiter *wait = &connection->wait;
     bool unseen = !connection->process->waits_known;
     const struct tcp_socket *other = connection->other;
     bool request_unread = other && other->unread > (other->state == STATE_CLOSE_WAIT);

@@ -62,7 +62,7 @@ static enum reason judge_read(const struct inspection *inspection, struct subjec
     if (writers && forgotten == writers) return REASON_PIPE_FORGOTTEN;
     if (writers) return stopped == writers ? REASON_PIPE_WRITER_STOPPED : REASON_UNUSED;
     /* Many programs keep a pipe to themselves, to wake a loop or a thread. */
-    const struct wait *wait = &subject->ours.holder->wait;
+    const struct waiter *wait = &subject->ours.holder->wait;
     subject->theirs.holder = own;
     return own && wait->kind == WAIT_DIRECT && wait->thread == reader->id && wait->plain &&
                    reader->has_ended_child
@@ -97,7 +97,7 @@ void judge_pipes(struct inspection *inspection) {
     const struct scene *scene = inspection->after;
     for (size_t index = 0; index < scene->holders.count; index++) {
         const struct holder *holder = &scene->holders.items[index];
-        const struct wait *wait = &holder->wait;
+        const struct waiter *wait = &holder->wait;
         bool writes = holder->writes && wait->to_write && wait->kind == WAIT_DIRECT;
         bool reads =
             holder->reads &&

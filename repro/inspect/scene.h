@@ -45,7 +45,7 @@ enum wait_kind {
     WAIT_DIRECT   /* a thread is blocked on this connection and no other */
 };
 
-struct wait {
+struct waiter {
     enum wait_kind kind;
     bool to_read, to_write;
     int thread; /* 0 if it is in an epoll set on which no thread waits */
@@ -65,7 +65,7 @@ struct holder {
     struct process *process;
     int descriptor;     /* -1 on Windows */
     bool reads, writes; /* which end of a pipe it is */
-    struct wait wait;
+    struct waiter wait;
 };
 
 struct holders {

@@ -99,20 +99,20 @@ static struct holder *holder_at(const struct look *look, int descriptor) {
 
 /* Of several waits on one descriptor, a thread that is blocked on it says most, and a writer more
    than a reader, which may well be waiting for the answer to what is being written. */
-static void note(const struct look *look, int descriptor, struct wait wait) {
+static void note(const struct look *look, int descriptor, struct waiter wait) {
     struct holder *holder = holder_at(look, descriptor);
     if (holder &&
         (wait.kind > holder->wait.kind || (wait.kind == holder->wait.kind && wait.to_write)))
         holder->wait = wait;
 }
 
-static struct wait wait_of(const struct thread *thread, bool to_read, bool to_write) {
-    return (struct wait){.kind = WAIT_DIRECT,
-                         .to_read = to_read,
-                         .to_write = to_write,
-                         .plain = thread->call->shape <= SPLICES,
-                         .thread = thread->id,
-                         .call = thread->call->name};
+static struct waiter wait_of(const struct thread *thread, bool to_read, bool to_write) {
+    return (struct waiter){.kind = WAIT_DIRECT,
+                           .to_read = to_read,
+                           .to_write = to_write,
+                           .plain = thread->call->shape <= SPLICES,
+                           .thread = thread->id,
+                           .call = thread->call->name};
 }
 
 /* Leaves `buffer` as it was if the memory cannot be read. */
@@ -136,7 +136,8 @@ static void note_set(const struct look *look, const struct thread *thread, const
         sources += set[index].fd == 0 || (holder && look->is_tcp[holder - look->first_holder]);
     }
     for (size_t index = 0; index < count; index++) {
-        struct wait wait = wait_of(thread, set[index].events & POLLIN, set[index].events & POLLOUT);
+        struct waiter wait =
+            wait_of(thread, set[index].events & POLLIN, set[index].events & POLLOUT);
         if (sources > 1) wait.kind = WAIT_IN_LOOP;
         if (wait.to_read || wait.to_write) note(look, set[index].fd, wait);
     }
@@ -220,7 +221,7 @@ static bool has_timeout(const struct thread *thread) {
 
 /* Each member of the set is a line "tfd: DESCRIPTOR events: MASK ...". */
 static void note_epoll_set(struct look *look, int set, bool has_timer) {
-    struct wait wait = {.kind = WAIT_IN_LOOP, .call = "epoll"};
+    struct waiter wait = {.kind = WAIT_IN_LOOP, .call = "epoll"};
     for (size_t index = 0; index < look->loop_count; index++) {
         const struct thread *thread = &look->loops[index];
         if ((int)thread->arguments[0] != set) continue;

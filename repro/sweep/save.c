@@ -7,6 +7,9 @@
 
 #include <inttypes.h>
 #include <string.h>
+#ifndef _WIN32
+#include <unistd.h> /* for W_OK, which on Windows uv.h has */
+#endif
 
 enum { LINE_SIZE = 72, LEAST_EXPECT_SIZE = 4 };
 

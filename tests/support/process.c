@@ -6,7 +6,7 @@ enum { TIMEOUT_DEFAULT_SECONDS = 60, ARGUMENTS_MAX = 16 };
 static uint64_t timeout_ms(void) {
     const char *text = getenv("ROUSE_TEST_TIMEOUT");
     double seconds = text ? strtod(text, NULL) : 0;
-    return (uint64_t)((seconds > 0 ? seconds : TIMEOUT_DEFAULT_SECONDS) * 1000);
+    return (uint64_t)((seconds > 0 ? seconds : (double)TIMEOUT_DEFAULT_SECONDS) * 1000);
 }
 
 static void on_closed(uv_handle_t *handle) {
