@@ -1,5 +1,8 @@
 /** @file
  * Monotonic time. A zero, negative or past timeout has expired: it never means "forever".
+ *
+ * On Linux the clock stands still while the machine is suspended, so a deadline has as long left
+ * after the resume as it had before. Other systems may count that time. Rely on neither.
  */
 #ifndef ROUSE_CLOCK_H
 #define ROUSE_CLOCK_H

@@ -16,8 +16,9 @@ enum {
     ROUSE_SIGNAL_HANGUP = 1,
     /** SIGINT. On Windows, Ctrl-C or Ctrl-Break. */
     ROUSE_SIGNAL_INTERRUPT = 2,
-    /** SIGTERM. On Windows, the console closing or the system shutting down, which leaves the
-     * process about five seconds. */
+    /** SIGTERM. On Windows, the console closing, which leaves the process about five seconds.
+     * Only a service hears of a shutdown in this way, and not if it has loaded user32.dll or
+     * gdi32.dll. */
     ROUSE_SIGNAL_TERMINATE = 15
 };
 

@@ -26,7 +26,8 @@ typedef struct {
     /** How many may go unanswered: 9 by default, at most 127. */
     size_t keep_alive_probes;
     /** For a listener, about how many connections may wait for an accept. By default, and at most,
-     * as many as the OS allows. */
+     * as many as the OS allows: 65,535 on Windows, and elsewhere the sysctl `somaxconn`, which on
+     * macOS is 128 until it is raised. */
     size_t backlog;
     /** For a connect, the head start that each of a name's addresses has on the next: 250 ms by
      * default. Less than 10 ms is rounded up to that. */
