@@ -18,6 +18,7 @@ set(ROUSE_SANITIZE "" CACHE STRING "Sanitizers for rouse's own code, as for -fsa
 list(PREPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(GNUInstallDirs)
 include(cmake/own_target.cmake)
+include(cmake/system.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/library.cmake)
 

@@ -7,9 +7,11 @@ else()
   find_package(Threads REQUIRED)
 endif()
 
+set(rouse_oldest_libuv 1.44)
+
 # rouse-repro starts and watches its child processes with libuv, whatever the back end.
 if(ROUSE_WITH_LIBUV OR ROUSE_BUILD_TOOLS OR ROUSE_BUILD_TESTS)
-  find_package(LibUV REQUIRED)
+  find_package(LibUV ${rouse_oldest_libuv} REQUIRED)
   add_library(rouse_libuv INTERFACE)
   target_link_libraries(rouse_libuv INTERFACE LibUV::LibUV)
   if(ROUSE_BUILD_TESTS AND ROUSE_SANITIZE STREQUAL "thread" AND CMAKE_SYSTEM_NAME STREQUAL "Linux")

@@ -9,7 +9,7 @@ elseif(ROUSE_GIT)
   FetchContent_Declare(rouse GIT_REPOSITORY "${ROUSE_GIT}" GIT_TAG main)
   FetchContent_MakeAvailable(rouse)
 else()
-  find_package(rouse 0.1 REQUIRED)
+  find_package(rouse 0.1 REQUIRED ${COMPONENTS} OPTIONAL_COMPONENTS unknown)
 endif()
 
 if(TARGET rouse-repro OR TARGET rouse_check)
