@@ -73,9 +73,12 @@ if(BUILD_SHARED_LIBS)
 endif()
 
 # Link-time optimisation cannot see the symbols that inline assembly defines. And a switch of stacks
-# would fault under a shadow stack, which the loader enables only if every object claims to allow it.
+# would fault under a shadow stack, Intel's or Arm's Guarded Control Stack, which the loader enables
+# only if every object claims to allow it.
 list(FILTER sources INCLUDE REGEX "/platform/posix/switch[^/]*$")
 set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -fno-lto)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
   set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -fcf-protection=none)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$" AND NOT APPLE)
+  set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -mbranch-protection=bti)
 endif()

@@ -49,6 +49,18 @@ require_windows() {
     scripts/cross-dependencies mingw check libuv1 openssl
 }
 
+# from_conda_forge NAME PACKAGE...: installs the packages in $cache/NAME, once.
+from_conda_forge() {
+    locked "$1" create_environment "$cache/$1" "${@:2}"
+}
+
+create_environment() {
+    [[ ! -e $1/fetched ]] || return 0
+    command -v micromamba >/dev/null || fail "install micromamba, which fetches ${*:2} from conda-forge"
+    quietly micromamba create --yes --prefix "$1" --override-channels --channel conda-forge "${@:2}"
+    touch "$1/fetched"
+}
+
 # configure PRESET [CMAKE_ARGUMENT...]: prepares build/PRESET.
 configure() {
     quietly cmake --preset "$@"

@@ -81,7 +81,7 @@ jobs:
 
       - name: Build
         run: |
-          cmake -S . -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo ${{ matrix.cmake }} \
+          cmake -S . -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo -DROUSE_WERROR=ON ${{ matrix.cmake }} \
             ${{ matrix.vcpkg && '-DVCPKG_TARGET_TRIPLET=x64-windows-static-md' || '' }}
           cmake --build build --config RelWithDebInfo --parallel 4
           cmake --install build --config RelWithDebInfo --prefix installed
@@ -120,4 +120,4 @@ jobs:
       - uses: ./.github/actions/check-client
         with:
           mode: setup
-      - run: rouse-repro client --strict --protocol https -- curl -sS -m {timeout_s} --cacert {ca} {url}
+      - run: rouse-repro client --strict --protocol https -- curl -sS -m '{timeout_s}' --cacert '{ca}' '{url}'
