@@ -3,18 +3,21 @@
     (gdb) source PREFIX/share/rouse/rouse-gdb.py
     (gdb) rouse tasks
     (gdb) rouse backtrace [NAME]
+    (gdb) rouse gcore FILE
 
 It only reads the program's memory. It needs neither debug information nor symbols in the library,
 which describes its own layout in core/run/roster.c.
 """
 
+import bisect
 import fnmatch
 import os
 import re
+import struct
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Optional
+from typing import Any, BinaryIO, Optional
 
 import gdb  # type: ignore
 import gdb.unwinder  # type: ignore
@@ -24,6 +27,7 @@ FACT_LIMIT, FACT_NAME_SIZE, FACT_SIZE = 48, 28, 32
 NEVER = 2**63 - 1
 DEEPEST_INDENT = 32
 LONGEST_NOTE = 1024
+SMALLEST_PAGE = 4096
 
 
 def read(address: int, size: int) -> bytes:
@@ -219,6 +223,9 @@ class Walk:
                 pending += [(*each, depth + 1) for each in reversed(inside)]
             except gdb.MemoryError:
                 yield Node(max(depth, 0), f"(a {kind} at {address:#x} that cannot be read)")
+                if kind == "task" and core_file():
+                    yield Node(depth, '(if gcore wrote this file, write another with '
+                                      '"rouse gcore FILE")')
 
     def everything(self) -> Iterator[Node]:
         runs = [(library, runtime) for library in find_libraries()
@@ -324,6 +331,42 @@ def frames_of(task: Task) -> list[str]:
         gdb.invalidate_cached_frames()
 
 
+def core_segments(core: BinaryIO) -> list[tuple[range, int]]:
+    """The addresses that an ELF core file has room for, and where in the file each run lies."""
+    header = core.read(64)
+    order = "<" if header[5] == 1 else ">"
+    is_wide = header[4] == 2
+    table, size, count = struct.unpack_from(order + ("32xQ14xHH" if is_wide else "28xI10xHH"), header)
+    core.seek(table)
+    entries = [struct.unpack_from(order + ("I4xQQ8xQ" if is_wide else "III4xI"), core.read(size))
+               for _ in range(count)]
+    loadable = 1
+    return [(range(address, address + length), offset)
+            for kind, offset, address, length in entries if kind == loadable]
+
+
+def part_in_use(task: Task) -> range:
+    """The frames of a task, and its record, which fills the rest of the stack's last page."""
+    stack, context = task.stack(), task.library.word(task.address, "task.fiber.context")
+    is_parked = not task.is_running and context in stack
+    lowest = max(stack.start, context - SMALLEST_PAGE) if is_parked else stack.start
+    return range(lowest, (task.address // SMALLEST_PAGE + 1) * SMALLEST_PAGE)
+
+
+def add_stacks(core: BinaryIO, tasks: list[Task]) -> None:
+    """gcore leaves the rest of a mapping empty once a page of it cannot be read. Since Linux 6.13
+    that is so for the stacks of tasks, whose guards lie inside their mapping."""
+    segments = sorted(core_segments(core), key=lambda segment: segment[0].start)
+    starts = [addresses.start for addresses, _ in segments]
+    for task in tasks:
+        part = part_in_use(task)
+        addresses, offset = segments[bisect.bisect_right(starts, part.start) - 1]
+        if part.start not in addresses or part.stop > addresses.stop:
+            raise gdb.GdbError(f"The core file has no room for the stack of task {task.number}.")
+        core.seek(offset + part.start - addresses.start)
+        core.write(read(part.start, len(part)))
+
+
 class Rouse(gdb.Command):  # type: ignore
     """Show the tasks of a program that uses rouse."""
 
@@ -361,6 +404,8 @@ A task with no name goes by that of its function. Without NAME, every task is sh
         name = argument[1:-1] if re.fullmatch(r"""(["']).*\1""", argument) else argument
         chosen = [(node.line, task) for node in Walk().everything() if (task := node.task) and
                   (name in ("", task.name, str(task.number)) or fnmatch.fnmatchcase(task.name, name))]
+        if not chosen and not name:
+            raise gdb.GdbError('No task can be read. "rouse tasks" says more.')
         if not chosen:
             raise gdb.GdbError(f'No task is named "{name}". "rouse tasks" lists them.')
         thread, level = gdb.selected_thread(), gdb.selected_frame().level()
@@ -373,8 +418,27 @@ A task with no name goes by that of its function. Without NAME, every task is sh
             gdb.execute(f"select-frame {level}")
 
 
+class Gcore(gdb.Command):  # type: ignore
+    """Write a core file that has the stacks of tasks, which gcore alone can miss.
+Usage: rouse gcore FILE"""
+
+    def __init__(self) -> None:
+        super().__init__("rouse gcore", gdb.COMMAND_FILES, gdb.COMPLETE_FILENAME)
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        if not argument:
+            raise gdb.GdbError("Usage: rouse gcore FILE")
+        tasks = [node.task for node in Walk().everything() if node.task]
+        path = os.path.expanduser(argument)
+        gdb.execute(f"gcore {path}")
+        with open(path, "r+b") as core:
+            add_stacks(core, tasks)
+        show(f"It has the stacks of {len(tasks)} tasks.")
+
+
 graft = Graft()
 gdb.unwinder.register_unwinder(None, graft, replace=True)
 Rouse()
 Tasks()
 Backtrace()
+Gcore()
