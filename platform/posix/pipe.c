@@ -34,7 +34,7 @@ static bool has_no_writer(int descriptor) {
 
 /* O_NONBLOCK is shared by all who inherited a descriptor, but not with one that is opened anew. */
 static int reopen(int descriptor, os_socket_kind kind, int access) {
-    if ((kind != OS_PIPE && kind != OS_TERMINAL) || !allows(descriptor, access)) return -1;
+    if (kind != OS_PIPE && kind != OS_TERMINAL) return -1;
     unsigned number;
     /* Opening the master side of a pseudo-terminal again would make a new one. */
     if (kind == OS_TERMINAL && !ioctl(descriptor, TIOCGPTN, &number)) return -1;
@@ -52,9 +52,7 @@ static int reopen(int descriptor, os_socket_kind kind, int access) {
 /* Here /dev/fd only duplicates, so a pipe cannot be opened anew. A terminal can, by its name. */
 static int reopen(int descriptor, os_socket_kind kind, int access) {
     char path[128];
-    if (kind != OS_TERMINAL || !allows(descriptor, access) ||
-        ttyname_r(descriptor, path, sizeof path))
-        return -1;
+    if (kind != OS_TERMINAL || ttyname_r(descriptor, path, sizeof path)) return -1;
     return open(path, access | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 }
 #endif
@@ -64,16 +62,16 @@ int rouse_os_standard_open(os_socket *handle, os_standard which) {
     struct stat file;
     *handle = (os_socket){.kind = OS_FILE};
     int own;
-    if (fstat(descriptor, &file)) {
-        int error = errno == EBADF ? rouse_os_standard_end(which) : errno;
-        if (error) return error;
-        own = -1;
+    (void)rouse_native_fill_standard_descriptors();
+    /* What stands in for a closed stream is open the wrong way round, as is the stdin of nohup. */
+    if (fstat(descriptor, &file) || !allows(descriptor, access)) {
+        own = open("/dev/null", access | O_CLOEXEC);
     } else {
         handle->kind = kind_of(descriptor, &file);
         own = reopen(descriptor, handle->kind, access);
+        handle->blocks = own < 0;
+        if (own < 0) own = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     }
-    handle->blocks = own < 0;
-    if (own < 0) own = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     handle->handle = (uintptr_t)own;
     return own < 0 ? errno : 0;
 }
