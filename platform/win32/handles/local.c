@@ -48,9 +48,11 @@ int rouse_os_local_listen(os_socket *listener, const char *path) {
     wchar_t *name;
     int error = rouse_widen(path, -1, &name);
     if (error) return error;
-    HANDLE pipe = rouse_create_pipe_instance(name, true);
+    /* Windows refuses a second first instance, but Wine lets it share the clients of the other. */
+    bool exists = WaitNamedPipeW(name, 1) || GetLastError() == ERROR_SEM_TIMEOUT;
+    HANDLE pipe = exists ? INVALID_HANDLE_VALUE : rouse_create_pipe_instance(name, true);
     if (pipe == INVALID_HANDLE_VALUE) {
-        error = (int)GetLastError();
+        error = exists ? ERROR_PIPE_BUSY : (int)GetLastError();
         free(name);
         return error == ERROR_ACCESS_DENIED || error == ERROR_PIPE_BUSY ? ROUSE_EADDRINUSE : error;
     }

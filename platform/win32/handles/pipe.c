@@ -71,17 +71,32 @@ static os_socket describe(HANDLE handle) {
     return described;
 }
 
+/* Winsock does not know of a copy that DuplicateHandle has made. */
+static int duplicate_socket(os_socket *socket) {
+    WSAPROTOCOL_INFOW copy;
+    if (WSADuplicateSocketW(rouse_socket_handle(socket), GetCurrentProcessId(), &copy))
+        return native_error();
+    DWORD flags = WSA_FLAG_NO_HANDLE_INHERIT | (socket->blocks ? 0 : WSA_FLAG_OVERLAPPED);
+    socket->handle =
+        WSASocketW(FROM_PROTOCOL_INFO, FROM_PROTOCOL_INFO, FROM_PROTOCOL_INFO, &copy, 0, flags);
+    return socket->handle == INVALID_SOCKET ? native_error() : 0;
+}
+
 int rouse_os_standard_open(os_socket *handle, os_standard which) {
-    intptr_t standard = rouse_os_standard_handle(which), own = OS_NO_HANDLE;
-    HANDLE self = GetCurrentProcess();
-    int error = 0;
-    if (standard == OS_NO_HANDLE)
-        error = rouse_os_file_for_child(&own, NULL, which ? OS_FILE_REPLACE : OS_FILE_READ);
-    else if (!DuplicateHandle(self, (HANDLE)standard, self, (HANDLE *)&own, 0, FALSE,
-                              DUPLICATE_SAME_ACCESS))
-        error = (int)GetLastError();
-    if (!error) *handle = describe((HANDLE)own);
-    return error;
+    intptr_t standard = rouse_os_standard_handle(which);
+    if (standard == OS_NO_HANDLE) {
+        int error =
+            rouse_os_file_for_child(&standard, NULL, which ? OS_FILE_REPLACE : OS_FILE_READ);
+        *handle = (os_socket){.handle = (uintptr_t)standard, .kind = OS_FILE};
+        return error;
+    }
+    *handle = describe((HANDLE)standard);
+    if (handle->kind == OS_LOCAL_STREAM) return duplicate_socket(handle);
+    HANDLE self = GetCurrentProcess(), own;
+    if (!DuplicateHandle(self, (HANDLE)standard, self, &own, 0, FALSE, DUPLICATE_SAME_ACCESS))
+        return (int)GetLastError();
+    handle->handle = (uintptr_t)own;
+    return 0;
 }
 
 /* The C library has the handle too, and would write to whatever gets its number next. So the
