@@ -68,8 +68,12 @@ static int list_cases(void) {
 
 int main(int argc, char **argv) {
     collect_cases();
-    if (argc >= 3 && (strcmp(argv[1], "--case") == 0 || strcmp(argv[1], "--child") == 0)) {
+    /* A CHILD_PROCESS that rouse starts keeps the process group that rouse gave it. */
+    if (argc >= 3 && strcmp(argv[1], "--program") == 0) {
         test_child_arguments = argv + 3;
+        return test_child_main(argv[2]);
+    }
+    if (argc == 3 && (strcmp(argv[1], "--case") == 0 || strcmp(argv[1], "--child") == 0)) {
         test_system_prepare_child();
         return strcmp(argv[1], "--case") == 0 ? run_named_case(argv[2]) : test_child_main(argv[2]);
     }

@@ -2,8 +2,11 @@
 
 #include <stdatomic.h>
 #ifndef _WIN32
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "net/pipe/pipe_stream.h"
 #endif
 
 static test_path unique_path(const char *folder) {
@@ -12,6 +15,25 @@ static test_path unique_path(const char *folder) {
     (void)snprintf(path.text, sizeof path.text, "%.64srouse-%d-%d-%u", folder, (int)uv_os_getpid(),
                    count++, (unsigned)(uv_hrtime() / 1000 % 1000000));
     return path;
+}
+
+void test_make_folder(const char *path) {
+    uv_fs_t request;
+    REQUIRE(uv_fs_mkdir(NULL, &request, path, 0700, NULL) == 0);
+    uv_fs_req_cleanup(&request);
+}
+
+void test_write_file(const char *path, const char *text) {
+    FILE *file = fopen(path, "wb");
+    REQUIRE(file && fputs(text, file) >= 0 && !fclose(file));
+}
+
+void test_expect_file_and_remove(const char *path, const char *text) {
+    char data[256];
+    FILE *file = fopen(path, "rb");
+    REQUIRE(file);
+    EXPECT_BYTES(data, fread(data, 1, sizeof data, file), text);
+    REQUIRE(!fclose(file) && !remove(path));
 }
 
 test_pipe test_pipe_open(void) {
@@ -87,6 +109,11 @@ void test_await_exit(int64_t id) {
     siginfo_t news;
     REQUIRE(waitid(P_PID, (id_t)id, &news, WEXITED | WNOWAIT) == 0);
 }
+
+void test_await_stop(int64_t id) {
+    siginfo_t news;
+    REQUIRE(waitid(P_PID, (id_t)id, &news, WSTOPPED | WNOWAIT) == 0);
+}
 #endif
 
 test_pair test_local_pair(void) {
@@ -111,19 +138,71 @@ test_pair test_pipe_pair(void) {
     return join_by(test_pipe_open(), test_pipe_open());
 }
 
+rouse_stream *test_open_stdio_on(intptr_t input, intptr_t output) {
+    rouse_stream *stream;
+    (void)fflush(stdout);
 #ifdef _WIN32
-static test_pipe open_overlapped_pipe(void) {
+    HANDLE saved[] = {GetStdHandle(STD_INPUT_HANDLE), GetStdHandle(STD_OUTPUT_HANDLE)};
+    if (input != ROUSE_NO_HANDLE) SetStdHandle(STD_INPUT_HANDLE, (HANDLE)input);
+    if (output != ROUSE_NO_HANDLE) SetStdHandle(STD_OUTPUT_HANDLE, (HANDLE)output);
+    int status = rouse_stdio_open(&stream);
+    SetStdHandle(STD_INPUT_HANDLE, saved[0]);
+    SetStdHandle(STD_OUTPUT_HANDLE, saved[1]);
+#else
+    int saved[] = {dup(0), dup(1)};
+    if (input != ROUSE_NO_HANDLE) dup2((int)input, 0);
+    if (output != ROUSE_NO_HANDLE) dup2((int)output, 1);
+    int status = rouse_stdio_open(&stream);
+    for (int number = 0; number < 2; number++)
+        REQUIRE(dup2(saved[number], number) == number && !close(saved[number]));
+#endif
+    REQUIRE_OK(status);
+    return stream;
+}
+
+#ifdef _WIN32
+test_pipe test_overlapped_pipe_open(bool both) {
     test_path name = test_local_path();
     HANDLE read_end = CreateNamedPipeA(name.text, PIPE_ACCESS_INBOUND | FILE_FLAG_OVERLAPPED,
                                        PIPE_TYPE_BYTE, 1, 0, 64 * 1024, 0, NULL);
-    HANDLE write_end =
-        CreateFileA(name.text, GENERIC_WRITE, 0, NULL, OPEN_EXISTING, FILE_FLAG_OVERLAPPED, NULL);
+    HANDLE write_end = CreateFileA(name.text, GENERIC_WRITE, 0, NULL, OPEN_EXISTING,
+                                   both ? FILE_FLAG_OVERLAPPED : 0, NULL);
     REQUIRE(read_end != INVALID_HANDLE_VALUE && write_end != INVALID_HANDLE_VALUE);
     return (test_pipe){(intptr_t)read_end, (intptr_t)write_end};
 }
 
 test_pair test_overlapped_pipe_pair(void) {
-    return join_by(open_overlapped_pipe(), open_overlapped_pipe());
+    return join_by(test_overlapped_pipe_open(true), test_overlapped_pipe_open(true));
+}
+#else
+test_pipe test_overlapped_pipe_open(bool both) {
+    (void)both;
+    return test_pipe_open();
+}
+
+static rouse_stream *turn_into_stdio(intptr_t input, intptr_t output) {
+    rouse_stream *stream = test_open_stdio_on(input, output);
+    test_handle_close(input);
+    if (output != input) test_handle_close(output);
+    /* Descriptor 1 is the harness's again, so a shutdown must not put the null device there. */
+    ROUSE_CONTAINER(stream, rouse_pipe_stream, stream)->ends_standard = OS_STANDARD_INPUT;
+    return stream;
+}
+
+test_pair test_stdio_pipe_pair(void) {
+    test_pipe there = test_pipe_open(), back = test_pipe_open();
+    return (test_pair){.client = turn_into_stdio(back.read_end, there.write_end),
+                       .server = turn_into_stdio(there.read_end, back.write_end),
+                       .reset_status = ROUSE_EOF};
+}
+
+test_pair test_stdio_socket_pair(void) {
+    test_needs_the_system();
+    int ends[2];
+    REQUIRE(!socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
+    return (test_pair){.client = turn_into_stdio(ends[0], ends[0]),
+                       .server = turn_into_stdio(ends[1], ends[1]),
+                       .reset_status = ROUSE_EOF};
 }
 #endif
 
@@ -146,6 +225,16 @@ int test_exit_status(rouse_process *process) {
     int exit_status;
     REQUIRE_OK(rouse_process_wait(process, &exit_status));
     return exit_status;
+}
+
+void test_expect_to_pass_on_a_console(const char *name) {
+#ifdef _WIN32
+    FreeConsole(); /* the child of a program that has none gets one without a window */
+#endif
+    rouse_scope *scope = test_scope();
+    rouse_process_options options = {.output.to = ROUSE_REDIRECT_INHERIT};
+    EXPECT_EQ(test_exit_status(test_start_process(scope, name, &options)), 0);
+    EXPECT_OK(rouse_scope_close(scope, 0));
 }
 
 size_t test_thread_count(void) {

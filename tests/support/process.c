@@ -98,7 +98,7 @@ static void command_with(test_command *command, const char *option, const char *
 }
 
 const char *const *test_child_command(test_command *command, const char *name) {
-    command_with(command, "--child", name);
+    command_with(command, "--program", name);
     return command->arguments;
 }
 

@@ -14,4 +14,12 @@ STREAM_KIND(pipes) {
 STREAM_KIND(overlapped) {
     *pair = test_overlapped_pipe_pair();
 }
+#else
+STREAM_KIND(stdio_pipes) {
+    *pair = test_stdio_pipe_pair();
+}
+
+STREAM_KIND(stdio_socket) {
+    *pair = test_stdio_socket_pair();
+}
 #endif
