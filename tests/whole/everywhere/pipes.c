@@ -17,6 +17,13 @@ PLAIN_CASE(overlapped_pipe_streams) {
 }
 enum { IS_NAMED_PIPE = 1 };
 #else
+PLAIN_CASE(standard_streams_on_pipes) {
+    try_stream_rows(&(stream_kind){.connect = test_stdio_pipe_pair});
+}
+
+PLAIN_CASE(standard_streams_on_a_socket) {
+    try_stream_rows(&(stream_kind){.connect = test_stdio_socket_pair});
+}
 enum { IS_NAMED_PIPE = 0 };
 #endif
 

@@ -138,12 +138,20 @@ static int call_write_file(trial *self) {
     return status;
 }
 
+/* A named pipe has no other way to end its output than to close. */
+static int end_output(rouse_stream **stream) {
+    if (rouse_stream_can_half_close(*stream)) return rouse_shutdown(*stream);
+    int status = rouse_finish(*stream);
+    *stream = NULL;
+    return status;
+}
+
 static void peer_gets_all_or_a_cut(trial *self, bool may_break) {
     if (!self->completed) start_draining(self);
     int resumed = is_usable(self) ? write_piece(self, true) : ROUSE_ECLOSED;
     if (resumed != ROUSE_ECLOSED && !(may_break && self->status && resumed == ROUSE_EBROKEN))
         EXPECT_OK(resumed);
-    if (!resumed) EXPECT_OK(rouse_shutdown(self->pair.client));
+    if (!resumed) EXPECT_OK(end_output(&self->pair.client));
     if (resumed) trial_close_stream(self);
     await_drain(self);
     if (!resumed) EXPECT_STATUS(self->peer_status, ROUSE_EOF);
@@ -163,7 +171,7 @@ static void never_broken(trial *self) {
 
 static void end_from_peer(trial *self) {
     send_rest(self);
-    trial_expect_of_peer(self, rouse_shutdown(self->pair.server));
+    trial_expect_of_peer(self, end_output(&self->pair.server));
 }
 
 static int call_finish(trial *self) {
@@ -194,6 +202,18 @@ static int call_copy_both_ways(trial *self) {
     return rouse_copy_both_ways(self->pair.client, self->other_pair.client, TEST_LONG, NULL, NULL);
 }
 
+static const rouse_copy_options patient = {.idle_timeout = TEST_LONG,
+                                           .stopping_idle_timeout = TEST_LONG};
+
+static int call_copy_with(trial *self) {
+    return rouse_copy_with(self->pair.client, self->other_pair.client, &patient, NULL);
+}
+
+static int call_copy_both_ways_with(trial *self) {
+    return rouse_copy_both_ways_with(self->pair.client, self->other_pair.client, &patient, NULL,
+                                     NULL);
+}
+
 static void only_the_whole_has_an_end(trial *self) {
     size_t total;
     int status = test_drain(self->other_pair.server, &total);
@@ -214,8 +234,6 @@ static const row rows[] = {
     ROW(rouse_select, "of a stream", select_readable, connect_pair, READS),
     ROW(rouse_write, "", call_write, WRITES, .verify = whole_or_broken),
     ROW(rouse_write_some, "", call_write_some, WRITES, .verify = never_broken),
-    ROW(rouse_finish, "", call_finish, connect_pair, end_from_peer, peer_sees_an_end,
-        trial_abort_stream),
     ROW(rouse_copy, "", call_copy, connect_two_pairs, end_from_peer, copied_if_succeeded,
         ON_STREAM),
     ROW(rouse_copy_both_ways, "", call_copy_both_ways, connect_two_pairs, end_from_both_peers,
@@ -227,12 +245,18 @@ static const row rows_of_other_writes[] = {
     ROW(rouse_write_file, "", call_write_file, WRITES, .verify = whole_or_broken),
 };
 
+static const row finish_with_half_close = ROW(rouse_finish, "", call_finish, connect_pair,
+                                              end_from_peer, peer_sees_an_end, trial_abort_stream);
+static const row finish_without_half_close =
+    ROW(rouse_finish, "with no half-close", call_finish, connect_pair, .verify = peer_sees_an_end,
+        .abort = trial_abort_stream, .may_not_wait = true);
+
 void try_stream_rows(const stream_kind *kind) {
-    enum { READING_ROWS = 5 }; /* they come first, and the others end with a shutdown */
-    try_rows(rows, kind->lacks_half_close ? READING_ROWS : COUNT_OF(rows), kind);
+    try_rows(rows, COUNT_OF(rows), kind);
+    try_rows(kind->lacks_half_close ? &finish_without_half_close : &finish_with_half_close, 1,
+             kind);
     bool is_spared = kind->is_slow_to_fill && !test_is_soak() && !test_replay_seed();
-    if (!kind->lacks_half_close && !is_spared)
-        try_rows(rows_of_other_writes, COUNT_OF(rows_of_other_writes), kind);
+    if (!is_spared) try_rows(rows_of_other_writes, COUNT_OF(rows_of_other_writes), kind);
 }
 
 test_pair narrow_tcp_pair(void) {
@@ -250,6 +274,17 @@ test_pair narrow_tcp_pair(void) {
 
 PLAIN_CASE(tcp_streams) {
     try_stream_rows(&(stream_kind){.connect = narrow_tcp_pair});
+}
+
+/* The options add timers and do not depend on the kind of stream, so one kind is enough. */
+PLAIN_CASE(copies_with_options) {
+    static const row copies[] = {
+        ROW(rouse_copy_with, "", call_copy_with, connect_two_pairs, end_from_peer,
+            copied_if_succeeded, ON_STREAM),
+        ROW(rouse_copy_both_ways_with, "", call_copy_both_ways_with, connect_two_pairs,
+            end_from_both_peers, only_the_whole_has_an_end, ON_STREAM, .fails_on_the_way = true),
+    };
+    try_rows(copies, COUNT_OF(copies), &(stream_kind){.connect = narrow_tcp_pair});
 }
 
 static test_pair memory_pair(void) {
