@@ -51,6 +51,8 @@ rouse_add_suite(strict CONFORMANCE SOURCES ${own_sources}
 if(ROUSE_WITH_OPENSSL)
   rouse_add_suite_run(strict.tls strict ARGUMENTS /tls13/ ENVIRONMENT ROUSE_BACKEND=iocp)
 endif()
+rouse_add_suite_run(strict.pipes strict ARGUMENTS /overlapped/ stream_close/pipes/ stream_read/pipes/
+                    local/ stdio/ process_life/ ENVIRONMENT ROUSE_BACKEND=iocp)
 rouse_add_suite_run(strict.race strict ARGUMENTS ten_thousand
                     ENVIRONMENT ROUSE_BACKEND=iocp ROUSE_TEST_THREADS=2)
 

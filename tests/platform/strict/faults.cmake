@@ -150,3 +150,15 @@ patch(platform/win32/clock.c "int64_t rouse_os_now_ns(void) {"
    if (once_ns) return assumed_now_ns = 0, once_ns;")
 fault(no_alarm platform/win32/alarm.c "    int64_t delay_ns =" "if (FAULT) return true;\nKEPT"
   CASE hazards/a_short_sleep_on_iocp_does_not_wait_for_the_tick SAYS "a sleep waited for the tick")
+
+# Pipes
+
+fault(pipe_cancel_is_instant platform/win32/handles/background.c "    for (ULONGLONG give_up ="
+  "if (FAULT && !call->job) call->stage = CALL_ENDED;\nKEPT"
+  CASE stream_close/overlapped/close_after_an_interrupted_read_is_in_good_order
+  SAYS "BREACH: a pipe was closed before the end of ReadFile")
+fault(pipe_write_is_cancelled platform/win32/handles/operations.c
+  "    if (!is_send(operation)) rouse_input_is_unwanted(state);"
+  "if (FAULT && is_send(operation)) rouse_call_stop(&state->out), state->out.stage = CALL_IDLE;\nKEPT"
+  CASE stream_write_some/overlapped/an_interrupted_write_some_resumes_with_no_byte_lost_or_doubled
+  SAYS "BREACH: a write to a pipe after a cancelled one")

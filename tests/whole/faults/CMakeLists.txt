@@ -5,7 +5,7 @@ if(BUILD_SHARED_LIBS OR NOT (MINGW OR (CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NO
   return()
 endif()
 
-set(sources walk.c plan.c tasks.c streams.c poll.c writes.c)
+set(sources walk.c plan.c tasks.c streams.c pipes.c poll.c writes.c)
 set(wrapped)
 set(libraries)
 set(environment)

@@ -3,14 +3,18 @@
 #include "plan.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <netdb.h>
 #include <poll.h>
 #include <pthread.h>
+#include <spawn.h>
+#include <stdarg.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/timerfd.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define SYSTEM_CALLS(CALL)                                                                         \
@@ -32,8 +36,11 @@
     CALL(mmap, FAILS, ENOMEM, NULL)                                                                \
     CALL(mprotect, FAILS, ENOMEM, NULL)                                                            \
     CALL(munmap, 0, 0, NULL)                                                                       \
+    CALL(open, FAILS, EMFILE, NULL)                                                                \
     CALL(pipe, FAILS, EMFILE, NULL)                                                                \
+    CALL(pipe2, FAILS, EMFILE, NULL)                                                               \
     CALL(poll, FAILS | STOPS, ENOMEM, NULL)                                                        \
+    CALL(posix_spawnp, FAILS, EAGAIN, NULL)                                                        \
     CALL(pread64, FAILS | STOPS | CUTS, ENOMEM, NULL)                                              \
     CALL(pthread_create, FAILS, EAGAIN, NULL)                                                      \
     CALL(read, STOPS, 0, NULL)                                                                     \
@@ -46,12 +53,14 @@
     CALL(setsockopt, FAILS, ENOMEM, NULL)                                                          \
     CALL(shutdown, FAILS, ENOBUFS, NULL)                                                           \
     CALL(socket, FAILS, EMFILE, NULL)                                                              \
+    CALL(syscall, FAILS, EMFILE, NULL)                                                             \
     CALL(timerfd_create, FAILS, EMFILE, "epoll")                                                   \
     CALL(timerfd_settime, FAILS, ENOMEM, "epoll")                                                  \
     CALL(uv_async_init, FAILS, EMFILE, "libuv")                                                    \
     CALL(uv_loop_init, FAILS, EMFILE, "libuv")                                                     \
     CALL(uv_pipe, FAILS, EMFILE, "libuv")                                                          \
     CALL(uv_poll_init_socket, FAILS, ENOMEM, "libuv")                                              \
+    CALL(waitid, STOPS, 0, NULL)                                                                   \
     CALL(write, STOPS, 0, NULL)
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses)
@@ -92,6 +101,8 @@ WRAP(int, listen, (int handle, int backlog), handle, backlog)
 WRAP(int, madvise, (void *start, size_t size, int advice), start, size, advice)
 WRAP(int, mprotect, (void *start, size_t size, int access), start, size, access)
 WRAP(int, pipe, (int ends[2]), ends)
+WRAP(int, pipe2, (int ends[2], int flags), ends, flags)
+WRAP(int, waitid, (idtype_t type, id_t id, siginfo_t *news, int flags), type, id, news, flags)
 WRAP(int, poll, (struct pollfd * handles, nfds_t count, int timeout), handles, count, timeout)
 WRAP(ssize_t, read, (int handle, void *buffer, size_t size), handle, buffer, size)
 WRAP(ssize_t, recvmsg, (int handle, struct msghdr *message, int flags), handle, message, flags)
@@ -113,6 +124,30 @@ WRAP_LIBUV(uv_pipe, (uv_file ends[2], int read_flags, int write_flags), ends, re
            write_flags)
 WRAP_LIBUV(uv_poll_init_socket, (uv_loop_t * loop, uv_poll_t *poll, uv_os_sock_t handle), loop,
            poll, handle)
+
+int __wrap_posix_spawnp(pid_t *id, const char *program, const posix_spawn_file_actions_t *actions,
+                        const posix_spawnattr_t *attributes, char *const arguments[],
+                        char *const environment[]) {
+    if (REFUSED(posix_spawnp)) return errno;
+    return __real_posix_spawnp(id, program, actions, attributes, arguments, environment);
+}
+
+int __wrap_open(const char *path, int flags, ...) {
+    va_list rest;
+    va_start(rest, flags);
+    mode_t mode = flags & O_CREAT ? va_arg(rest, mode_t) : 0;
+    va_end(rest);
+    return REFUSED(open) ? -1 : __real_open(path, flags, mode);
+}
+
+/* The library's one use of it is pidfd_open. */
+long __wrap_syscall(long number, ...) {
+    va_list rest;
+    va_start(rest, number);
+    int id = va_arg(rest, int), flags = va_arg(rest, int);
+    va_end(rest);
+    return REFUSED(syscall) ? -1 : __real_syscall(number, id, flags);
+}
 
 int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
                           void *arg) {

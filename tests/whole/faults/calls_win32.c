@@ -6,14 +6,20 @@
 #include <process.h>
 
 #define SYSTEM_CALLS(CALL)                                                                         \
+    CALL(AssignProcessToJobObject, FAILS, ERROR_NO_SYSTEM_RESOURCES)                               \
     CALL(ConvertThreadToFiberEx, FAILS, ERROR_NOT_ENOUGH_MEMORY)                                   \
     CALL(CreateEventW, FAILS, ERROR_NO_SYSTEM_RESOURCES)                                           \
     CALL(CreateFiberEx, FAILS, ERROR_COMMITMENT_LIMIT)                                             \
     CALL(CreateIoCompletionPort, FAILS, ERROR_NO_SYSTEM_RESOURCES)                                 \
+    CALL(CreateJobObjectW, FAILS, ERROR_NO_SYSTEM_RESOURCES)                                       \
+    CALL(CreateNamedPipeW, FAILS, ERROR_NO_SYSTEM_RESOURCES)                                       \
+    CALL(CreateProcessW, FAILS, ERROR_NO_SYSTEM_RESOURCES)                                         \
+    CALL(CreateThreadpoolWait, FAILS, ERROR_NO_SYSTEM_RESOURCES)                                   \
     CALL(DeleteFiber, 0, 0)                                                                        \
     CALL(DeviceIoControl, FAILS, ERROR_NO_SYSTEM_RESOURCES)                                        \
     CALL(PostQueuedCompletionStatus, FAILS, ERROR_NO_SYSTEM_RESOURCES)                             \
     CALL(SetFileCompletionNotificationModes, FAILS, ERROR_NO_SYSTEM_RESOURCES)                     \
+    CALL(TrySubmitThreadpoolCallback, FAILS, ERROR_NO_SYSTEM_RESOURCES)                            \
     CALL(WSAIoctl, FAILS, WSAENOBUFS)                                                              \
     CALL(WSARecv, FAILS, WSAENOBUFS)                                                               \
     CALL(WSASend, FAILS, WSAENOBUFS)                                                               \
@@ -66,6 +72,22 @@ static bool is_refused(system_call *call) {
     }
 
 WRAP(void *, NULL, ConvertThreadToFiberEx, (void *arg, DWORD flags), arg, flags)
+WRAP(BOOL, FALSE, AssignProcessToJobObject, (HANDLE job, HANDLE process), job, process)
+WRAP(HANDLE, NULL, CreateJobObjectW, (SECURITY_ATTRIBUTES * security, LPCWSTR name), security, name)
+WRAP(HANDLE, INVALID_HANDLE_VALUE, CreateNamedPipeW,
+     (LPCWSTR name, DWORD access, DWORD mode, DWORD most, DWORD out_size, DWORD in_size,
+      DWORD timeout, SECURITY_ATTRIBUTES *security),
+     name, access, mode, most, out_size, in_size, timeout, security)
+WRAP(BOOL, FALSE, CreateProcessW,
+     (LPCWSTR program, LPWSTR line, SECURITY_ATTRIBUTES *security,
+      SECURITY_ATTRIBUTES *thread_security, BOOL inherits, DWORD flags, void *environment,
+      LPCWSTR folder, STARTUPINFOW *startup, PROCESS_INFORMATION *started),
+     program, line, security, thread_security, inherits, flags, environment, folder, startup,
+     started)
+WRAP(PTP_WAIT, NULL, CreateThreadpoolWait,
+     (PTP_WAIT_CALLBACK callback, void *arg, PTP_CALLBACK_ENVIRON pool), callback, arg, pool)
+WRAP(BOOL, FALSE, TrySubmitThreadpoolCallback,
+     (PTP_SIMPLE_CALLBACK callback, void *arg, PTP_CALLBACK_ENVIRON pool), callback, arg, pool)
 WRAP(HANDLE, NULL, CreateEventW,
      (SECURITY_ATTRIBUTES * security, BOOL manual, BOOL set, LPCWSTR name), security, manual, set,
      name)

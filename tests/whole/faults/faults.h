@@ -48,6 +48,11 @@ int exchange_messages(int status, rouse_stream *client, rouse_stream *server);
 /* Listens on loopback. `address` names the listener by a name that has two addresses. */
 int listen_by_name(rouse_listener **listener, char address[32]);
 
+/* pipes.c */
+int scenario_of_pipes(void);
+int scenario_of_a_local_socket(void);
+int scenario_of_processes(void);
+
 /* poll.c */
 int scenario_of_polls(void);
 

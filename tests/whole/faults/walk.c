@@ -9,16 +9,26 @@ typedef struct {
 } scenario;
 
 static const scenario scenarios[] = {
-    {"scopes", scenario_of_scopes},   {"patterns", scenario_of_patterns},
-    {"threads", scenario_of_threads}, {"streams in memory", scenario_in_memory},
-    {"TCP", scenario_of_tcp},         {"adoption", scenario_of_adoption},
-    {"a proxy", scenario_of_a_proxy}, {"UDP", scenario_of_udp},
-    {"polls", scenario_of_polls},     {"parts and files", scenario_of_parts_and_files},
+    {"scopes", scenario_of_scopes},
+    {"patterns", scenario_of_patterns},
+    {"threads", scenario_of_threads},
+    {"streams in memory", scenario_in_memory},
+    {"TCP", scenario_of_tcp},
+    {"adoption", scenario_of_adoption},
+    {"a proxy", scenario_of_a_proxy},
+    {"UDP", scenario_of_udp},
+    {"polls", scenario_of_polls},
+    {"parts and files", scenario_of_parts_and_files},
+    {"pipes", scenario_of_pipes},
+    {"a local socket", scenario_of_a_local_socket},
+    {"processes", scenario_of_processes},
 #ifndef _WIN32
-    {"signals", scenario_of_signals}, {"a guest", scenario_of_a_guest},
+    {"signals", scenario_of_signals},
+    {"a guest", scenario_of_a_guest},
 #endif
 #ifdef WALKS_TLS
-    {"TLS", scenario_of_tls},         {"a TLS context", scenario_of_a_tls_context},
+    {"TLS", scenario_of_tls},
+    {"a TLS context", scenario_of_a_tls_context},
 #endif
 };
 

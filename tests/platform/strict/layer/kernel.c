@@ -139,6 +139,8 @@ static bool ask_to_cancel(strict_request *request) {
 }
 
 static BOOL WINAPI strict_CancelIoEx(HANDLE handle, OVERLAPPED *overlapped) {
+    BOOL found_on_pipe;
+    if (strict_pipes_cancel(handle, overlapped, &found_on_pipe)) return found_on_pipe;
     strict_socket *socket = strict_lock_socket((SOCKET)handle);
     bool found = false;
     FOR_EACH_REQUEST(request) {

@@ -142,6 +142,13 @@ void strict_kernel_join(strict_socket *socket);
 /* Takes the error of the real call, and gives the one that the library is to see. */
 int strict_kernel_submit(strict_request *request, int error);
 
+/* pipes.c */
+
+/* The first two are called under the lock. The third gives false if `handle` is no pipe. */
+void strict_pipes_check_free(const void *block, size_t size);
+void strict_pipes_close(HANDLE handle);
+bool strict_pipes_cancel(HANDLE handle, OVERLAPPED *overlapped, BOOL *found);
+
 /* timer.c */
 
 /* Posts the packets of timers that are due. Gives the next such instant, or INT64_MAX. */

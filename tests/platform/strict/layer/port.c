@@ -85,6 +85,7 @@ static BOOL WINAPI strict_CloseHandle(HANDLE handle) {
                           strict_call_name(request));
     }
     strict_timers_close(handle);
+    strict_pipes_close(handle);
     strict_unlock(0);
     return CloseHandle(handle);
 }

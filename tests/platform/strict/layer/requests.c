@@ -97,6 +97,7 @@ void strict_free(void *block);
 void strict_free(void *block) {
     strict_lock();
     if (block) require_not_lent(block, _msize(block), true, "freed");
+    if (block) strict_pipes_check_free(block, _msize(block));
     strict_unlock(0);
     free(block);
 }

@@ -50,6 +50,8 @@ static int WSAAPI strict_setsockopt(SOCKET handle, int level, int name, const ch
 REPLACE_IMPORT(setsockopt);
 
 static int WSAAPI strict_getsockopt(SOCKET handle, int level, int name, char *value, int *size) {
+    /* This is how one asks whether a handle is a socket at all. */
+    if (level == SOL_SOCKET && name == SO_TYPE) return getsockopt(handle, level, name, value, size);
     strict_socket *socket = strict_lock_socket(handle);
     require_context(socket, "getsockopt");
     int result = getsockopt(handle, level, name, value, size);
