@@ -3,10 +3,10 @@
  *
  * One reader and one writer may wait on a stream together; a second of either gets ROUSE_EBUSY.
  *
- * The peer must never take a cut-off stream for a whole one. A stream is cut off while its latest
- * write is in progress, has failed, or was refused by a cancel. (Empty writes, and those refused as
- * invalid, busy or after a shutdown, do not count.) Then rouse_shutdown gives ROUSE_EBROKEN and
- * rouse_close resets.
+ * The peer must never take a cut-off stream for a whole one, as far as rouse_stream_can_reset. A
+ * stream is cut off while its latest write is in progress, has failed, or was refused by a cancel.
+ * (Empty writes, and those refused as invalid, busy or after a shutdown, do not count.) Then
+ * rouse_shutdown gives ROUSE_EBROKEN and rouse_close resets.
  *
  * A stream belongs to the thread that made it until rouse_stream_hand_over. On another thread its
  * calls give ROUSE_EMISUSE. But rouse_close and rouse_abort work from any thread, in a run or

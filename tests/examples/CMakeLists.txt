@@ -19,7 +19,7 @@ function(add_example_tests group backend)
 endfunction()
 
 foreach(backend IN LISTS rouse_backends)
-  foreach(group Echo Proxy LineClient FetchHead FileServer Netcat)
+  foreach(group Echo Proxy LineClient FetchHead FileServer Netcat Timeout)
     add_example_tests(${group} ${backend})
   endforeach()
 endforeach()

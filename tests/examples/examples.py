@@ -322,6 +322,38 @@ class Netcat(Case):
             self.assertEqual((result.returncode, result.stdout), (0, b"+PONG\r\n"))
 
 
+class Timeout(Case):
+    windows = repro.suffix == ".exe"
+
+    def shell(self, timeout_ms, line):
+        return run(example("timeout"), str(timeout_ms), *(["cmd", "/c"] if self.windows else ["sh", "-c"]), line)
+
+    def test_stamps_each_line_and_passes_the_exit_status_on(self):
+        result = self.shell(PATIENCE_S * 1000, "echo one&& echo two>&2&& exit 7")
+        self.assertRegex(result.stdout, rb"^ +\d+ ms  one\r?\n +\d+ ms  two\r?\n$")
+        self.assertEqual(result.returncode, 7)
+
+    def test_names_a_missing_program(self):
+        result = run(example("timeout"), "1000", "rouse-no-such-program")
+        self.assertEqual(result.returncode, 125)
+        self.assertIn(b"rouse-no-such-program", result.stderr)
+
+    def test_ends_a_command_whose_child_holds_its_pipe(self):
+        line = "ping -n 1000 127.0.0.1" if self.windows else "sleep 1000 & sleep 1000"
+        self.assertEqual(self.shell(300, line).returncode, 124)
+
+    if not windows:
+
+        def test_turns_ctrl_c_into_a_request_to_end(self):
+            with tempfile.TemporaryDirectory() as folder:
+                line = f"trap 'touch {folder}/asked; exit' TERM; echo ready; while :; do sleep 1; done"
+                with running([example("timeout"), str(PATIENCE_S * 1000), "sh", "-c", line]) as process:
+                    self.assertIn(b"ready", process.stdout.readline())
+                    process.send_signal(signal.SIGINT)
+                    self.assertEqual(process.wait(PATIENCE_S), 125)
+                self.assertTrue(Path(folder, "asked").exists())
+
+
 class OtherNetcats(Case):
     """The manual says that these two fail where the example passes, even with their timeouts set."""
 
