@@ -27,6 +27,7 @@ static rouse_scope *send_until_stalled(sender *writer) {
     for (size_t before = SIZE_MAX; before != writer->sent;) {
         before = writer->sent;
         REQUIRE_OK(rouse_sleep(ROUSE_MS(10)));
+        test_settle(); /* on a busy machine the sleep can end while the writer awaits its turn */
     }
     if (writer->status == ROUSE_ENOTSUP) test_skip("this kind of stream has no resumable write");
     return scope;
