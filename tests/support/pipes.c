@@ -138,25 +138,31 @@ test_pair test_pipe_pair(void) {
     return join_by(test_pipe_open(), test_pipe_open());
 }
 
-rouse_stream *test_open_stdio_on(intptr_t input, intptr_t output) {
-    rouse_stream *stream;
+static int open_stdio_on(rouse_stream **stream, intptr_t input, intptr_t output) {
     (void)fflush(stdout);
 #ifdef _WIN32
     HANDLE saved[] = {GetStdHandle(STD_INPUT_HANDLE), GetStdHandle(STD_OUTPUT_HANDLE)};
     if (input != ROUSE_NO_HANDLE) SetStdHandle(STD_INPUT_HANDLE, (HANDLE)input);
     if (output != ROUSE_NO_HANDLE) SetStdHandle(STD_OUTPUT_HANDLE, (HANDLE)output);
-    int status = rouse_stdio_open(&stream);
+    int status = rouse_stdio_open(stream);
     SetStdHandle(STD_INPUT_HANDLE, saved[0]);
     SetStdHandle(STD_OUTPUT_HANDLE, saved[1]);
 #else
     int saved[] = {dup(0), dup(1)};
     if (input != ROUSE_NO_HANDLE) dup2((int)input, 0);
     if (output != ROUSE_NO_HANDLE) dup2((int)output, 1);
-    int status = rouse_stdio_open(&stream);
-    for (int number = 0; number < 2; number++)
-        REQUIRE(dup2(saved[number], number) == number && !close(saved[number]));
+    int status = rouse_stdio_open(stream);
+    for (int number = 0; number < 2; number++) {
+        REQUIRE(dup2(saved[number], number) == number);
+        close(saved[number]); /* unchecked, since the fault walk may have it give EINTR */
+    }
 #endif
-    REQUIRE_OK(status);
+    return status;
+}
+
+rouse_stream *test_open_stdio_on(intptr_t input, intptr_t output) {
+    rouse_stream *stream;
+    REQUIRE_OK(open_stdio_on(&stream, input, output));
     return stream;
 }
 
@@ -180,12 +186,19 @@ test_pipe test_overlapped_pipe_open(bool both) {
     return test_pipe_open();
 }
 
-static rouse_stream *turn_into_stdio(intptr_t input, intptr_t output) {
-    rouse_stream *stream = test_open_stdio_on(input, output);
-    test_handle_close(input);
-    if (output != input) test_handle_close(output);
+int test_stdio_adopt(rouse_stream **stream, intptr_t input, intptr_t output) {
+    int status = open_stdio_on(stream, input, output);
+    if (status) return status;
+    close((int)input);
+    if (output != input) close((int)output);
     /* Descriptor 1 is the harness's again, so a shutdown must not put the null device there. */
-    ROUSE_CONTAINER(stream, rouse_pipe_stream, stream)->ends_standard = OS_STANDARD_INPUT;
+    ROUSE_CONTAINER(*stream, rouse_pipe_stream, stream)->ends_standard = OS_STANDARD_INPUT;
+    return 0;
+}
+
+static rouse_stream *turn_into_stdio(intptr_t input, intptr_t output) {
+    rouse_stream *stream;
+    REQUIRE_OK(test_stdio_adopt(&stream, input, output));
     return stream;
 }
 

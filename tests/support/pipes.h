@@ -36,8 +36,11 @@ test_pair test_pipe_pair(void);
 /* Adopted pipes that were opened for overlapped I/O, as those of a child process are. */
 test_pair test_overlapped_pipe_pair(void);
 #else
-/* Two streams from rouse_stdio_open, whose handles are shared and so stay blocking. Windows treats
-   such handles as it does adopted ones. A shutdown of these spares the harness's own stdout. */
+/* As rouse_pipe_adopt, but the stream comes from rouse_stdio_open, which may not change the flags
+   of its handles. Its shutdown spares the harness's own stdout. Windows needs no such fixture,
+   since it treats standard handles as it does adopted ones. */
+int test_stdio_adopt(rouse_stream **stream, intptr_t input, intptr_t output);
+/* Two such streams that are joined by two pipes, and by a socket. */
 test_pair test_stdio_pipe_pair(void);
 test_pair test_stdio_socket_pair(void);
 #endif

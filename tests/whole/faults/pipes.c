@@ -5,8 +5,10 @@
 #include <sys/stat.h>
 #endif
 
-static int adopt(int status, rouse_stream **stream, test_pipe from, test_pipe to) {
-    if (!status) status = rouse_pipe_adopt(stream, from.read_end, to.write_end);
+typedef int adopter(rouse_stream **stream, intptr_t input, intptr_t output);
+
+static int adopt(int status, adopter *take, rouse_stream **stream, test_pipe from, test_pipe to) {
+    if (!status) status = take(stream, from.read_end, to.write_end);
     if (!status) return 0;
     faults_pause();
     test_handle_close(from.read_end);
@@ -15,7 +17,8 @@ static int adopt(int status, rouse_stream **stream, test_pipe from, test_pipe to
     return status;
 }
 
-/* On Windows one direction blocks, and the other is overlapped. */
+/* On Windows one direction blocks, and the other is overlapped. On POSIX the client is a standard
+   stream, which has to do with handles that block if it cannot open them anew. */
 static int talk_over_pipes(void *arg) {
     (void)arg;
     faults_pause();
@@ -26,7 +29,12 @@ static int talk_over_pipes(void *arg) {
     rouse_close(standard);
     if (!status) status = rouse_stderr_open(&standard);
     if (!status) rouse_close(standard);
-    status = adopt(adopt(status, &client, back, there), &server, there, back);
+#ifdef _WIN32
+    status = adopt(status, rouse_pipe_adopt, &client, back, there);
+#else
+    status = adopt(status, test_stdio_adopt, &client, back, there);
+#endif
+    status = adopt(status, rouse_pipe_adopt, &server, there, back);
     return exchange_messages(status, client, server);
 }
 
@@ -78,10 +86,10 @@ CHILD_PROCESS(repeats_its_input) {
 static int start_repeater(rouse_process **process, rouse_scope *scope,
                           rouse_process_options options) {
 #ifdef _WIN32
-    test_command command;
-    faults_pause();
-    const char *const *arguments = test_child_command(&command, "repeats_its_input");
-    faults_resume();
+    /* Finding the program allocates, so that is left to the first run, which has no fault. */
+    static test_command command;
+    if (!command.count) test_child_command(&command, "repeats_its_input");
+    const char *const *arguments = command.arguments;
 #else
     const char *const arguments[] = {"cat", NULL}; /* which starts far sooner under a sanitizer */
 #endif
