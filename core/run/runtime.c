@@ -112,6 +112,10 @@ static void destroy(rouse_runtime *runtime) {
     rouse_services_end(&runtime->group.services);
     deliver_last_mail(runtime);
     rouse_watchdog_stop(runtime->watchdog); /* a report may have been waiting for that mail */
+    /* A thread outside the run may have posted the cancel that ended it, and still hold this. */
+    rouse_os_mutex_lock(&runtime->group.routes_lock);
+    rouse_os_mutex_unlock(&runtime->group.routes_lock);
+    rouse_os_mutex_destroy(&runtime->group.routes_lock);
     for (size_t index = 0; index < runtime->group.count; index++) {
         rouse_scheduler *scheduler = rouse_here = &runtime->group.schedulers[index];
         rouse_mailbox_destroy(&scheduler->mailbox);
@@ -158,6 +162,7 @@ static rouse_runtime *create(const rouse_options *options) {
     runtime->started_count = 1;
     rouse_services_init(&runtime->group.services);
     rouse_os_mutex_init(&runtime->group.unmap_lock);
+    rouse_os_mutex_init(&runtime->group.routes_lock);
     runtime->group.virtual_idle = options->virtual_idle;
     runtime->group.deadlock_alarm.mail.deliver = rouse_runtime_on_deadlock;
     for (size_t index = 0; index < options->threads; index++)

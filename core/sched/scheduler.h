@@ -27,6 +27,8 @@ typedef struct {
     /* Goes to scheduler 0 when all have stalled. It is a request and not plain mail because a post
        from outside the run can make two schedulers find that at the same time. */
     rouse_request deadlock_alarm;
+    os_mutex routes_lock;           /* see core/scope/bypass.h */
+    atomic_bool deadline_has_moved; /* of any scope with a remote child inside, at any time */
 } rouse_scheduler_group;
 
 struct rouse_scheduler {

@@ -53,8 +53,7 @@ void rouse_timer_arm(rouse_timers *timers, rouse_timer *timer, int64_t due_ns) {
 }
 
 /* The heap of its children takes its place. */
-void rouse_timer_disarm(rouse_timers *timers, rouse_timer *timer) {
-    if (!timer->serial) return;
+void rouse_timer_remove(rouse_timers *timers, rouse_timer *timer) {
     timer->serial = 0;
     bool is_root = timer == timers->earliest;
     if (timer == timers->newest) timers->newest = is_root ? NULL : timer->previous;
@@ -75,7 +74,7 @@ void rouse_timer_disarm(rouse_timers *timers, rouse_timer *timer) {
 void rouse_timers_fire(rouse_timers *timers, int64_t now_ns) {
     while (timers->earliest && timers->earliest->due_ns <= now_ns) {
         rouse_timer *timer = timers->earliest;
-        rouse_timer_disarm(timers, timer);
+        rouse_timer_remove(timers, timer);
         timer->fire(timer);
     }
 }

@@ -35,8 +35,12 @@ typedef struct {
 /* The timer must not be armed, and stays so for ROUSE_NEVER_NS. */
 void rouse_timer_arm(rouse_timers *timers, rouse_timer *timer, int64_t due_ns);
 
-/* Does nothing to a timer that is not armed. */
-void rouse_timer_disarm(rouse_timers *timers, rouse_timer *timer);
+/* The timer must be armed. */
+void rouse_timer_remove(rouse_timers *timers, rouse_timer *timer);
+
+static inline void rouse_timer_disarm(rouse_timers *timers, rouse_timer *timer) {
+    if (timer->serial) rouse_timer_remove(timers, timer);
+}
 
 void rouse_timers_fire(rouse_timers *timers, int64_t now_ns);
 

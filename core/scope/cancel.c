@@ -1,5 +1,6 @@
 /* Pushing cancels and deadlines down one thread's part of the tree. */
 #include "core/scope/cancel.h"
+#include "core/scope/bypass.h"
 #include "core/scope/remote_child.h"
 #include "core/scope/stop.h"
 #include "core/scope/token.h"
@@ -29,12 +30,18 @@ static bool cancel_one(rouse_scope *scope, size_t depth, void *cause) {
 void rouse_scope_cancel_here(rouse_scope *scope, rouse_cause cause) {
     static const rouse_tree_visitor cancel = {cancel_one, interrupt_child};
     ROUSE_ASSERT_OWN_THREAD(scope->scheduler);
+    /* Only a deadline needs no bypass, since each remote child has a timer for it. */
+    bool bypasses = scope->has_routes && !scope->cause && cause != ROUSE_CAUSE_DEADLINE;
     rouse_tree_walk(scope, &cancel, &cause);
+    if (bypasses) rouse_bypass_cancel(rouse_bypass_begin(scope), cause);
 }
 
-static void expire(rouse_scope *scope) {
+/* False if the deadline turns out to have been put off, on a thread that has yet to say so. */
+static bool expire(rouse_scope *scope) {
+    if (scope->kind == SCOPE_REMOTE && rouse_remote_child_extend(scope->remote)) return false;
     bool by_token = rouse_token_has_posted(scope->token);
     rouse_scope_cancel_here(scope, by_token ? ROUSE_CAUSE_TOKEN : ROUSE_CAUSE_DEADLINE);
+    return true;
 }
 
 static void on_deadline(rouse_timer *timer) {
@@ -63,7 +70,7 @@ static bool inherit_deadline(rouse_scope *scope, size_t depth, void *arg) {
 void rouse_scope_set_deadline_here(rouse_scope *scope, int64_t deadline_ns) {
     static const rouse_tree_visitor inherit = {inherit_deadline, NULL};
     ROUSE_ASSERT_OWN_THREAD(scope->scheduler);
-    if (scope->cause || (scope->kind == SCOPE_SHIELD && deadline_ns == ROUSE_NEVER_NS)) return;
+    if (scope->cause) return;
     int64_t grace_end_ns = atomic_load_explicit(&scope->grace_end_ns, memory_order_relaxed);
     scope->own_deadline_ns = deadline_ns < grace_end_ns ? deadline_ns : grace_end_ns;
     rouse_tree_walk(scope, &inherit, NULL);
@@ -72,11 +79,13 @@ void rouse_scope_set_deadline_here(rouse_scope *scope, int64_t deadline_ns) {
 }
 
 void rouse_scope_notice_time(rouse_scope *scope, int64_t now_ns) {
-    if (scope->cause || scope->deadline_ns > now_ns) return;
-    for (rouse_scope *outer;
-         (outer = rouse_scope_unshielded_parent(scope)) && outer->deadline_ns <= now_ns;)
-        scope = outer;
-    expire(scope);
+    while (!scope->cause && scope->deadline_ns <= now_ns) {
+        rouse_scope *top = scope;
+        for (rouse_scope *outer;
+             (outer = rouse_scope_unshielded_parent(top)) && outer->deadline_ns <= now_ns;)
+            top = outer;
+        if (expire(top)) return;
+    }
 }
 
 bool rouse_scope_catch_up(rouse_scope *scope) {

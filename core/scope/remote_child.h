@@ -2,7 +2,8 @@
  *
  * On the host it lives in a scope of its own, of the kind SCOPE_REMOTE, which mirrors the home.
  * News of a cancel, a deadline or a stop goes to the host by mail, and the child's outcome comes
- * back by mail. So the tree needs no lock, and a run with one thread pays nothing. */
+ * back by mail. So the tree needs no lock, and a run with one thread pays nothing.
+ * bypass.h brings the news sooner when the home is busy. */
 #ifndef ROUSE_CORE_SCOPE_REMOTE_CHILD_H
 #define ROUSE_CORE_SCOPE_REMOTE_CHILD_H
 
@@ -25,12 +26,21 @@ struct rouse_remote_child {
 
     rouse_scope *early_target; /* see rouse_remote_child_cancel_early */
     rouse_cause early_cause;
+    rouse_scope *bypass_target; /* these two are set once, before NEWS_CANCEL_ASKED is sent */
+    rouse_cause bypass_cause;
 
     os_mutex name_lock; /* the home reads the name when it reports stragglers */
     char name[ROUSE_NAME_SIZE];
 };
 
-enum { NEWS_CANCEL = 1, NEWS_DEADLINE = 2, NEWS_STOP = 4 };
+enum {
+    NEWS_CANCEL = 1,
+    NEWS_DEADLINE = 2,
+    NEWS_STOP = 4,
+    /* These come by the bypass, so the home may not know yet. */
+    NEWS_CANCEL_ASKED = 8,
+    NEWS_DEADLINE_ASKED = 16
+};
 
 /* `name` may be NULL. */
 int rouse_remote_child_spawn(rouse_scope *home, rouse_scheduler *host, const char *name,
@@ -38,6 +48,15 @@ int rouse_remote_child_spawn(rouse_scope *home, rouse_scheduler *host, const cha
 
 /* Sends the news to each remote child of `home`. */
 void rouse_remote_children_notify(rouse_scope *home, unsigned news);
+
+/* From any thread, for as long as the child has not come home. */
+void rouse_remote_child_notify(rouse_remote_child *remote, unsigned news);
+
+/* On the host: takes the deadline that the scopes around the child have been asked to have. */
+void rouse_remote_child_update_deadline(rouse_remote_child *remote);
+
+/* The same when the child's deadline has come, and true, if that one is still in the future. */
+bool rouse_remote_child_extend(rouse_remote_child *remote);
 
 /* The child has ended. */
 void rouse_remote_child_report_home(rouse_remote_child *remote);

@@ -1,5 +1,6 @@
 /* The calls on a scope that work from any thread: done at once on its own, else sent by mail. */
 #include "core/scope/request.h"
+#include "core/scope/bypass.h"
 #include "core/scope/cancel.h"
 #include "core/scope/remote_child.h"
 #include "core/scope/stop.h"
@@ -20,8 +21,14 @@ void rouse_scope_on_request(rouse_scheduler *scheduler, rouse_mail *mail) {
     if (bits & REQUEST_STOP) rouse_scope_stop_here(scope);
 }
 
+static void post_cancel(rouse_scope *scope, rouse_cause cause, unsigned more_bits) {
+    rouse_bypass bypass = rouse_bypass_begin(scope);
+    rouse_request_post(scope->scheduler, &scope->request, 1U << cause | more_bits);
+    rouse_bypass_cancel(bypass, cause);
+}
+
 void rouse_scope_request_cancel(rouse_scope *scope, rouse_cause cause) {
-    rouse_request_post(scope->scheduler, &scope->request, 1U << cause);
+    post_cancel(scope, cause, 0);
 }
 
 /* True if the scope is on the caller's thread, which then acts on it directly. Requests that are
@@ -48,7 +55,7 @@ void rouse_scope_cancel_from(rouse_scope *inner, rouse_scope *target, rouse_caus
         rouse_scope_cancel_here(target, cause);
         if (target->remote == remote) return; /* so it is not further out than the child */
     } else {
-        rouse_request_post(target->scheduler, &target->request, 1U << cause | late);
+        post_cancel(target, cause, late);
     }
     if (remote) rouse_remote_child_cancel_early(remote, target, cause);
 }
@@ -60,13 +67,26 @@ void rouse_scope_cancel(rouse_scope *scope) {
     rouse_scope_cancel_from(task ? task->scope : NULL, scope, ROUSE_CAUSE_CANCEL);
 }
 
+/* Gives whether the deadline is earlier than the one asked for before. */
+static bool publish_deadline(rouse_scope *scope, int64_t deadline_ns) {
+    return deadline_ns < atomic_exchange(&scope->requested_deadline_ns, deadline_ns);
+}
+
 void rouse_scope_set_deadline(rouse_scope *scope, rouse_instant deadline) {
-    if (!scope) return;
+    if (!scope || (scope->kind == SCOPE_SHIELD && deadline.ns == ROUSE_NEVER_NS)) return;
     if (is_here(scope)) {
+        bool is_earlier = publish_deadline(scope, deadline.ns);
         rouse_scope_set_deadline_here(scope, deadline.ns);
+        if (scope->has_routes) rouse_bypass_move_deadline(rouse_bypass_begin(scope), is_earlier);
     } else {
-        atomic_store(&scope->requested_deadline_ns, deadline.ns);
+        rouse_bypass bypass = rouse_bypass_begin(scope);
+        bool is_earlier = publish_deadline(scope, deadline.ns);
         rouse_request_post(scope->scheduler, &scope->request, REQUEST_DEADLINE);
+        rouse_bypass_move_deadline(bypass, is_earlier);
+        /* The caller may be inside that scope, and then expects rouse_remaining to show the move.
+         */
+        rouse_task *task = rouse_current_task();
+        if (task && task->scope->remote) rouse_remote_child_update_deadline(task->scope->remote);
     }
 }
 
@@ -76,8 +96,13 @@ void rouse_scope_stop(rouse_scope *scope, rouse_duration grace) {
     while (end_ns < known_ns &&
            !atomic_compare_exchange_weak(&scope->grace_end_ns, &known_ns, end_ns)) {
     }
-    if (is_here(scope))
+    bool is_shorter = end_ns < known_ns;
+    if (is_here(scope)) {
         rouse_scope_stop_here(scope);
-    else
+        if (scope->has_routes) rouse_bypass_stop(rouse_bypass_begin(scope), is_shorter);
+    } else {
+        rouse_bypass bypass = rouse_bypass_begin(scope);
         rouse_request_post(scope->scheduler, &scope->request, REQUEST_STOP);
+        rouse_bypass_stop(bypass, is_shorter);
+    }
 }

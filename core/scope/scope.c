@@ -5,6 +5,7 @@
 
 #include "core/base/detail.h"
 #include "core/scope/attendant.h"
+#include "core/scope/bypass.h"
 #include "core/scope/cancel.h"
 #include "core/scope/cleanup.h"
 #include "core/scope/request.h"
@@ -22,6 +23,7 @@ static inline void reset(rouse_scope *scope, rouse_scope_kind kind, int64_t dead
     scope->under_run = scope->closing = scope->stopping = scope->cut_short = false;
     scope->settled = false;
     scope->own_deadline_ns = scope->deadline_ns = deadline_ns;
+    atomic_store_explicit(&scope->requested_deadline_ns, deadline_ns, memory_order_relaxed);
     atomic_store_explicit(&scope->grace_end_ns, ROUSE_NEVER_NS, memory_order_relaxed);
 }
 
@@ -160,7 +162,8 @@ static int close_innermost(rouse_task *task, int body_status, rouse_report *repo
     }
     int verdict = scope->cause || report ? rouse_scope_judge(scope, report) : 0;
 
-    if (scope->timer.serial) rouse_timer_disarm(&scheduler->timers, &scope->timer);
+    rouse_timer_disarm(&scheduler->timers, &scope->timer);
+    if (scope->has_routes) rouse_bypass_remove(scope);
     *link_to(scope) = NULL;
     task->scope = scope->parent;
     scope->owner = NULL;

@@ -44,15 +44,19 @@ struct rouse_scope {
     rouse_scope *marked_up_to; /* if so, every scope from here out to that one is cut short too */
 
     int64_t own_deadline_ns;
-    int64_t deadline_ns;           /* the one in force */
-    _Atomic(int64_t) grace_end_ns; /* the earliest asked for, from any thread */
-    rouse_timer timer;             /* for the own deadline, and after the cancel for stragglers */
+    int64_t deadline_ns;                    /* the one in force */
+    _Atomic(int64_t) requested_deadline_ns; /* the last asked for, from any thread */
+    _Atomic(int64_t) grace_end_ns;          /* the earliest asked for, from any thread */
+    rouse_timer timer; /* for the own deadline, and after the cancel for stragglers */
     rouse_token *token;
     rouse_link watcher; /* in the token's list, under its lock */
 
     /* The rest is rarely used. To keep an open cheap, the close resets whatever was used. */
     rouse_request request;
-    _Atomic(int64_t) requested_deadline_ns;
+    /* See bypass.h. Under its lock, though the scope's own thread may read `has_routes` without. */
+    bool has_routes, cancel_sent, stop_sent, deadline_sent;
+    rouse_link routes; /* the scopes next inside it that are remote children or lead to some */
+    rouse_link route;  /* in that list of the scope around it */
     rouse_deferred *deferred;
     atomic_size_t holds;         /* see rouse_scope_hold */
     rouse_attendant *attendants; /* the latest first */

@@ -78,7 +78,7 @@ ROUSE_API void rouse_scope_cancel(rouse_scope *scope);
 
 /** Moves the scope's own deadline, earlier or later. It has no effect once the scope is
  * cancelled, nor if it would leave a shield without a deadline, and it stops at the end of a grace
- * period. From another thread it takes effect when the scope's thread next calls into rouse.
+ * period. From another thread it takes effect on each thread when that next calls into rouse.
  *
  * It takes time in proportion to the tasks inside the scope, so give a deadline that moves often,
  * such as an idle timeout, a small scope of its own. */

@@ -1,6 +1,8 @@
 /* Starting in order and stopping in reverse, whatever ends the application. */
 #include "script.h"
 
+#include <stdatomic.h>
+
 typedef struct {
     rouse_duration start_time, stop_time;
     rouse_duration lifetime; /* 0: until it is asked to stop */
@@ -202,4 +204,34 @@ static int be_ready_and_unhurried(rouse_startup *startup, void *arg) {
 VIRTUAL_CASE(the_start_timeout_ends_with_the_call_that_says_ready) {
     rouse_component only = {.fn = be_ready_and_unhurried, .start_timeout = ROUSE_SEC(1)};
     EXPECT_OK(rouse_components_run(&only, 1));
+}
+
+static int be_ready_then_outlast_the_timeout(rouse_startup *startup, void *ended) {
+    bool in_time = rouse_remaining() > ROUSE_MS(50);
+    rouse_ready(startup);
+    int status = in_time ? rouse_sleep(ROUSE_MS(400)) : 0;
+    *(atomic_bool *)ended = true;
+    return in_time ? status : TEST_OTHER_FAILURE;
+}
+
+static int keep_the_thread_busy(void *ended) {
+    while (!*(atomic_bool *)ended)
+        test_block_thread(ROUSE_MS(1));
+    return 0;
+}
+
+TASK_CASE(a_component_that_was_ready_in_time_is_not_late_because_the_callers_thread_was_busy) {
+    if (test_threads() == 1) return;
+    int status = TEST_OTHER_FAILURE;
+    while (status == TEST_OTHER_FAILURE) { /* the machine was too busy to start it in time */
+        atomic_bool ended = false;
+        rouse_component component = {.fn = be_ready_then_outlast_the_timeout,
+                                     .arg = &ended,
+                                     .start_timeout = ROUSE_MS(300),
+                                     .thread = ROUSE_FIRST_THREAD};
+        rouse_scope *scope = test_scope();
+        EXPECT_OK(rouse_spawn(scope, keep_the_thread_busy, &ended));
+        status = rouse_scope_close(scope, rouse_components_run(&component, 1));
+    }
+    EXPECT_OK(status);
 }

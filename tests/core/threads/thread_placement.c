@@ -76,7 +76,7 @@ PLAIN_CASE(a_deadline_holds_on_another_thread_while_its_own_is_blocked) {
 typedef struct {
     rouse_scope *scope;
     rouse_event *parked;
-    atomic_bool blocked, cancelled, woke;
+    atomic_bool blocked, woke;
 } relay;
 
 static int park_and_flag(void *arg) {
@@ -90,7 +90,6 @@ static int cancel_once_blocked(void *arg) {
     while (!atomic_load(&self->blocked))
         REQUIRE_OK(rouse_sleep(ROUSE_MS(1)));
     rouse_scope_cancel(self->scope);
-    atomic_store(&self->cancelled, true);
     return 0;
 }
 
@@ -102,18 +101,15 @@ static int block_through_a_cancel(void *arg) {
     EXPECT_OK(rouse_spawn_on(outer, 2, cancel_once_blocked, self));
     EXPECT_OK(rouse_event_wait(self->parked));
     atomic_store(&self->blocked, true);
-    while (!atomic_load(&self->cancelled))
+    while (!atomic_load(&self->woke))
         test_block_thread(ROUSE_MS(1));
-    test_block_thread(TEST_SOON);
-    EXPECT(!atomic_load(&self->woke));
     EXPECT_STATUS(rouse_checkpoint(), ROUSE_ECANCELED);
     return rouse_scope_close(outer, rouse_scope_close(self->scope, 0));
 }
 
-PLAIN_CASE(a_cancel_from_another_thread_waits_for_the_scopes_own) {
+PLAIN_CASE(a_cancel_from_another_thread_does_not_wait_for_the_scopes_own) {
     relay self = {.parked = test_event()};
     EXPECT_OK(test_run_on(3, block_through_a_cancel, &self));
-    EXPECT(atomic_load(&self.woke));
     rouse_event_destroy(self.parked);
 }
 
