@@ -25,6 +25,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   rouse_add_bench(child-libuv SOURCES child_libuv.c transfer.c measure.c LIBRARIES rouse_libuv)
   rouse_add_bench(io-rouse SOURCES io_rouse.c transfer.c measure.c
                   LIBRARIES rouse::rouse rouse_openssl)
+  rouse_add_bench(growth SOURCES growth.c measure.c LIBRARIES rouse::rouse)
   rouse_add_bench(io-plain SOURCES io_plain.c transfer.c measure.c sockets.c
                   LIBRARIES rouse_openssl Threads::Threads)
   add_library(bench-count MODULE count.c)

@@ -170,6 +170,8 @@ def all_rows(programs: Path, windows_programs: Path, wine: str, pem: str) -> lis
             [Target(None, 100)]),
         simulation_row(programs, 1),
         simulation_row(programs, 100),
+        Row("growth from N to 10 N, worst structure", "times the cost of an item",
+            {"rouse": partial(run, CORES, f"{programs}/bench-growth")}, [Target(None, 4)]),
         Row("echo under Wine, 100 connections", "requests/s", {
             name: partial(echo, programs, [wine, f"{windows_programs}/bench-echo-{name}.exe", "{}"], 100)
             for name in ("rouse", "libuv")

@@ -54,6 +54,9 @@ def show(record: Record) -> None:
                          if figure in result)
         print(f"  {name:<13}{result['value']:>12,.1f}  "
               f"[{result['least']:,.1f} to {result['most']:,.1f}]{extras}")
+        for figure in result:
+            if figure.startswith("growth of "):
+                print(f"    {figure:<40}{result[figure]:>6.2f}")
     for target in record["targets"]:
         what = f"ratio to {target['rival']}" if target["rival"] else target["figure"]
         print(f"  {'met   ' if target['met'] else 'MISSED'} {what}: {target['measured']:.3f}, "
