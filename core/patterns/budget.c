@@ -52,6 +52,11 @@ int rouse_budget_begin_sized(rouse_budget *budget, uint32_t total_weight,
     return 0;
 }
 
+uint32_t rouse_budget_weight(rouse_duration latency) {
+    const rouse_duration unit = ROUSE_US(10), longest = ROUSE_SEC(600);
+    return latency < unit ? 1 : (uint32_t)((latency < longest ? latency : longest) / unit);
+}
+
 /* time * weight / total, in steps that cannot overflow. */
 static rouse_duration share_of(uint64_t time, uint64_t weight, uint64_t total) {
     return (rouse_duration)(time / total * weight + time % total * weight / total);

@@ -22,7 +22,8 @@ struct rouse_hedger {
     uint32_t credit;
     uint64_t observed;
     rouse_duration latencies[WINDOW];
-    rouse_duration sorted[WINDOW];
+    rouse_duration sorted[WINDOW]; /* the same, as they were at the last sorting */
+    size_t sorted_count;
 };
 
 static int read_options(rouse_hedge_options *own, const rouse_hedge_options *options, size_t size) {
@@ -99,17 +100,38 @@ static int compare_durations(const void *left, const void *right) {
     return (first > second) - (first < second);
 }
 
+static rouse_duration percentile_of(const rouse_hedger *hedger, uint32_t percentile) {
+    return hedger->sorted[(hedger->sorted_count * percentile - 1) / 100];
+}
+
 static void observe(rouse_hedger *hedger, rouse_duration latency, bool duplicate_won) {
     rouse_os_mutex_lock(&hedger->lock);
     hedger->stats.duplicate_wins += duplicate_won;
     hedger->latencies[hedger->observed++ % WINDOW] = latency;
-    if (!hedger->options.delay && hedger->observed % REFRESH == 0) {
+    if (hedger->observed % REFRESH == 0) {
         size_t count = hedger->observed < WINDOW ? (size_t)hedger->observed : WINDOW;
         memcpy(hedger->sorted, hedger->latencies, count * sizeof *hedger->sorted);
         qsort(hedger->sorted, count, sizeof *hedger->sorted, compare_durations);
-        hedger->stats.delay = hedger->sorted[(count * hedger->options.percentile - 1) / 100];
+        hedger->sorted_count = count;
+        if (!hedger->options.delay)
+            hedger->stats.delay = percentile_of(hedger, hedger->options.percentile);
     }
     rouse_os_mutex_unlock(&hedger->lock);
+}
+
+void rouse_hedger_record(rouse_hedger *hedger, rouse_duration latency) {
+    if (hedger) observe(hedger, latency > 0 ? latency : 0, false);
+}
+
+rouse_duration rouse_hedger_latency(rouse_hedger *hedger, uint32_t percentile,
+                                    rouse_duration guess) {
+    if (!hedger) return guess;
+    if (percentile < 1) percentile = 1;
+    if (percentile > 100) percentile = 100;
+    rouse_os_mutex_lock(&hedger->lock);
+    rouse_duration latency = hedger->sorted_count ? percentile_of(hedger, percentile) : guess;
+    rouse_os_mutex_unlock(&hedger->lock);
+    return latency;
 }
 
 static int start_when_due(rouse_hedger *hedger, rouse_job_group *group, rouse_job *duplicate,

@@ -51,6 +51,13 @@ ROUSE_API ROUSE_MUST_USE int rouse_budget_next(rouse_budget *budget, uint32_t we
 ROUSE_API ROUSE_MUST_USE int rouse_budget_run(rouse_budget *budget, uint32_t weight,
                                               rouse_task_fn fn, void *arg);
 
+/** The weight of a hop that takes `latency`, such as its p99 from rouse_hedger_latency.
+ *
+ * It is one for every 10 microseconds, and at least 1. Latencies over ten minutes count as ten
+ * minutes, so the weights of 64 hops always add up without overflow. In one budget, take every
+ * weight from this call, and take each once, since a measured latency changes. */
+ROUSE_API uint32_t rouse_budget_weight(rouse_duration latency);
+
 /** Sheds the caller's work unless `needed` remains before the deadline in force. */
 ROUSE_API ROUSE_MUST_USE int rouse_budget_require(rouse_duration needed);
 

@@ -75,6 +75,16 @@ static inline rouse_hedge_stats rouse_hedger_stats(rouse_hedger *hedger) {
     return stats;
 }
 
+/** A percentile of the last 1,000 latencies, such as 99, or `guess` until 50 are known and for NULL.
+ * It is worked out after every 50. 0 counts as 1, and anything over 100 as 100, the longest.
+ * rouse_budget_weight turns it into a hop's share of a budget. */
+ROUSE_API rouse_duration rouse_hedger_latency(rouse_hedger *hedger, uint32_t percentile,
+                                              rouse_duration guess);
+
+/** Adds the latency of a request that did not go through rouse_hedge, so that a hedger can also
+ * measure work which must not be duplicated. Any thread may call it, outside rouse_run too. */
+ROUSE_API void rouse_hedger_record(rouse_hedger *hedger, rouse_duration latency);
+
 /** Frees a hedger that no call is using. */
 ROUSE_API void rouse_hedger_destroy(rouse_hedger *hedger);
 

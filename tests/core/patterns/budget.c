@@ -21,6 +21,40 @@ VIRTUAL_CASE(hops_divide_what_is_left_by_weight_and_leave_the_reserve) {
     EXPECT_OK(rouse_scope_close(scope, 0));
 }
 
+VIRTUAL_CASE(hops_divide_the_time_by_their_measured_latencies) {
+    rouse_hedger *hedged, *recorded;
+    REQUIRE_OK(rouse_hedger_create(&hedged, &(rouse_hedge_options){.delay = TEST_LONG}));
+    REQUIRE_OK(rouse_hedger_create(&recorded, NULL));
+    for (int call = 1; call <= 100; call++) {
+        if (call == 50) EXPECT_EQ(rouse_hedger_latency(hedged, 99, 7), 7);
+        script work = {.duration = ROUSE_MS(call)};
+        rouse_job first = script_job(&work), duplicate = first;
+        EXPECT_OK(rouse_hedge(hedged, &first, &duplicate, NULL));
+        rouse_hedger_record(recorded, ROUSE_MS(3 * (101 - call)));
+    }
+    EXPECT_EQ(rouse_hedger_stats(hedged).delay, TEST_LONG);
+    EXPECT_EQ(rouse_hedger_latency(hedged, 0, 0), ROUSE_MS(1));
+    EXPECT_EQ(rouse_hedger_latency(hedged, 99, 0), ROUSE_MS(99));
+    EXPECT_EQ(rouse_hedger_latency(hedged, UINT32_MAX, 0), ROUSE_MS(100));
+    EXPECT_EQ(rouse_hedger_latency(NULL, 99, 7), 7);
+
+    uint32_t quick = rouse_budget_weight(rouse_hedger_latency(hedged, 99, 0));
+    uint32_t slow = rouse_budget_weight(rouse_hedger_latency(recorded, 99, 0));
+    rouse_scope *scope = test_scope_within(ROUSE_SEC(1));
+    rouse_budget budget;
+    EXPECT_OK(rouse_budget_begin(&budget, quick + slow, NULL));
+    EXPECT_EQ(next_share(&budget, quick), ROUSE_MS(250));
+    EXPECT_OK(rouse_scope_close(scope, 0));
+    rouse_hedger_destroy(hedged);
+    rouse_hedger_destroy(recorded);
+}
+
+PLAIN_CASE(any_latency_makes_a_usable_weight) {
+    EXPECT_EQ(rouse_budget_weight(INT64_MIN), 1);
+    EXPECT_EQ(rouse_budget_weight(0), 1);
+    EXPECT_LE(rouse_budget_weight(INT64_MAX), UINT32_MAX / 64);
+}
+
 VIRTUAL_CASE(parallel_calls_share_the_deadline_of_their_hop) {
     script work[2] = {{.duration = ROUSE_MS(490)}, {.duration = ROUSE_MS(510)}};
     rouse_job jobs[2] = {script_job(&work[0]), script_job(&work[1])};
