@@ -25,7 +25,7 @@ int rouse_call_end_slowly(rouse_scheduler *scheduler, int status) {
 
 int rouse_park(rouse_waiter *waiter) {
     rouse_task *task = waiter->task;
-    assert(task == rouse_current_task() && !task->waiter);
+    assert(task && task == rouse_current_task() && !task->waiter);
     if (task->gives_up_at_a_wait)
         rouse_scope_cancel_here(task->gives_up_at_a_wait, ROUSE_CAUSE_CANCEL);
     if (task->scope->cause) rouse_interrupt(waiter, ROUSE_ECANCELED);

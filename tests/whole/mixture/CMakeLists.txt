@@ -3,7 +3,7 @@ if(NOT ROUSE_WITH_OPENSSL)
   return()
 endif()
 
-rouse_add_suite(mixture SOURCES rounds.c servers.c conversation.c errands.c
+rouse_add_suite(mixture SOURCES rounds.c servers.c partners.c conversation.c errands.c
                 ../../support/tls_fixtures.c LIBRARIES rouse_openssl ENVIRONMENT ROUSE_TEST_THREADS=3)
 set_tests_properties(mixture PROPERTIES LABELS soak)
 if(ROUSE_SANITIZE STREQUAL "thread" OR CMAKE_CROSSCOMPILING)

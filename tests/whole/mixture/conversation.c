@@ -153,55 +153,14 @@ static int talk(conversation *self, dice *from) {
     return rouse_race_close(race, status);
 }
 
-static int read_through(void *inner, void *buffer, size_t capacity, size_t *count) {
-    return rouse_read(inner, buffer, capacity, count);
-}
-
-static int write_through(void *inner, const void *data, size_t size, size_t *count) {
-    return rouse_write_some(inner, data, size, count);
-}
-
-static int wrap_in_driver(rouse_stream **stream) {
-    static const rouse_stream_driver driver = {.read = read_through, .write_some = write_through};
-    return rouse_stream_create(stream, &driver, *stream, *stream);
-}
-
-/* A server at the other end of a connection in memory. */
-typedef struct {
-    mixed_server server;
-    rouse_stream *stream;
-} partner;
-
-static int run_partner(void *arg) {
-    partner *self = arg;
-    const test_tls *tls = self->server.tls;
-    self->server.tls = NULL; /* there is no rouse_serve to end the wrapper */
-    int status = tls ? rouse_tls_server(&self->stream, self->stream, tls->server) : 0;
-    if (!status) status = serve_client(self->stream, &self->server);
-    if (!status) status = rouse_shutdown(self->stream);
-    if (status && status != ROUSE_ECANCELED && !is_loss(status)) EXPECT_OK(status);
-    if (status) rouse_abort(self->stream);
-    rouse_close(self->stream);
-    return 0;
-}
-
-static int connect_in_memory(conversation *self, dice *from, rouse_scope *scope, partner *other) {
-    const test_tls *tls = roll(from, 2) ? &self->world->tls[roll(from, 2)] : NULL;
-    other->server = (mixed_server){self->world, tls, .copying.delivery_timeout = ROUSE_MS(10)};
-    REQUIRE_OK(rouse_stream_pair(&self->stream, &other->stream, 500 + roll(from, 20000)));
-    REQUIRE_OK(rouse_stream_hand_over(other->stream));
-    REQUIRE_OK(rouse_spawn_on(scope, roll_thread(from), run_partner, other));
-    int status = roll(from, 3) ? 0 : wrap_in_driver(&self->stream);
-    if (status || !tls) return status;
-    return rouse_tls_client(&self->stream, self->stream, "localhost", tls->client);
-}
-
-/* A connection is lost only for a reason, and an early end never looks like an orderly one. */
-static int judge(const conversation *self, int status, bool in_memory) {
+/* A connection is lost only for a reason, and an early end looks like an orderly one only on
+   a stream that has no reset. */
+static int judge(const conversation *self, int status, bool has_partner) {
     if (!status || status == ROUSE_ECANCELED) return status;
-    bool may_be_stopped = !in_memory && self->world->is_stopping;
+    if (status == ROUSE_EOF && !rouse_stream_can_reset(self->stream)) status = ROUSE_ETRUNCATED;
+    bool may_be_stopped = !has_partner && self->world->is_stopping;
     /* A cancel reaches a partner on another thread as soon as it reaches this one. */
-    bool has_reason = may_be_stopped || (in_memory && rouse_is_cancelled());
+    bool has_reason = may_be_stopped || (has_partner && rouse_is_cancelled());
     if (self->was_aborted ? status != ROUSE_ECLOSED && !(has_reason && is_loss(status))
                           : !has_reason || !(is_loss(status) || status == ROUSE_ECONNREFUSED))
         FAIL("after %zu of %u bytes: %s: %s", self->received, (unsigned)self->wanted.size,
@@ -210,22 +169,24 @@ static int judge(const conversation *self, int status, bool in_memory) {
     return rouse_checkpoint();
 }
 
-int converse(world *in, dice *from) {
-    conversation self = {.world = in};
-    self.reading = split(from);
-    self.writing = split(from);
-    self.wanted.size = (uint32_t)(roll(from, LARGEST_SIZE) >> 3 * roll(from, 4));
-    self.wanted.offset = (uint32_t)roll(from, 1000);
-    partner other;
+int converse(world *self, dice *from) {
+    conversation talking = {.world = self};
+    talking.reading = split(from);
+    talking.writing = split(from);
+    talking.wanted.size = (uint32_t)(roll(from, LARGEST_SIZE) >> 3 * roll(from, 4));
+    talking.wanted.offset = (uint32_t)roll(from, 1000);
+    partner other = {.server.world = self};
     rouse_scope *scope = test_scope();
-    bool in_memory = !roll(from, 4);
-    int status = in_memory ? connect_in_memory(&self, from, scope, &other)
-                           : connect_to_server(&in->servers[roll(from, SERVERS)], &self.stream);
-    if (!status && !roll(from, 3)) status = wrap_in_driver(&self.stream);
-    if (!status) status = talk(&self, from);
+    bool has_partner = !roll(from, 3);
+    int status = has_partner
+                     ? start_partner(&other, from, scope, &talking.stream)
+                     : connect_to_server(&self->servers[roll(from, SERVERS)], &talking.stream);
+    if (!status) status = maybe_wrap_in_driver(from, &talking.stream);
+    if (!status) status = talk(&talking, from);
     /* In a cancelled scope the close alone has to reset. */
-    if (status && status != ROUSE_ECANCELED) rouse_abort(self.stream);
-    status = judge(&self, status, in_memory);
-    rouse_close(self.stream);
+    if (status && status != ROUSE_ECANCELED) rouse_abort(talking.stream);
+    status = judge(&talking, status, has_partner);
+    rouse_close(talking.stream);
+    if (other.process) judge_exit(other.process);
     return rouse_scope_close(scope, status);
 }

@@ -31,7 +31,7 @@ int fetch_an_echo(world *self, dice *from) {
         char pattern[3000];
     } request = {.wanted = {sizeof request.pattern, (uint32_t)roll(from, 1000)}};
     test_fill_pattern(request.pattern, sizeof request.pattern, request.wanted.offset);
-    if (begin_connecting(self)) return 0;
+    if (server->is_local || begin_connecting(self)) return 0;
     char reply[100];
     size_t count;
     int status = server->tls

@@ -1,6 +1,7 @@
 /* Features mixed at random. A round is one run, in which a few servers serve while actors do their
- * errands side by side. rounds.c plays a round and judges each actor's verdict, servers.c has the
- * servers, conversation.c the errand that talks to them, and errands.c the other errands. */
+ * errands side by side. rounds.c plays a round and judges each actor's verdict, servers.c and
+ * partners.c have the echoes, conversation.c the errand that talks to them, and errands.c the other
+ * errands. */
 #ifndef MIXTURE_H
 #define MIXTURE_H
 
@@ -9,6 +10,13 @@
 #include <stdatomic.h>
 
 #include "../../../core/base/random.h"
+
+/* A conversation ends with a half-close, which a named pipe lacks. */
+#ifdef _WIN32
+#define LOCAL_SOCKETS_HALF_CLOSE false
+#else
+#define LOCAL_SOCKETS_HALF_CLOSE true
+#endif
 
 /* Each task draws from dice of its own, so a seed fixes the choices, though not their timing. */
 typedef struct {
@@ -41,7 +49,8 @@ typedef struct mixed_server {
     rouse_copy_options copying;
     rouse_serve_options options;
     rouse_listener *listener;
-    char address[128];
+    bool is_local;
+    char address[128]; /* or the path */
 } mixed_server;
 
 enum { SERVERS = 4 };
@@ -85,6 +94,20 @@ int serve_client(rouse_stream *stream, void *server);
 
 /* Whether a stream gives this when its peer has cut it off. */
 bool is_loss(int status);
+
+/* partners.c */
+
+typedef struct {
+    mixed_server server; /* the caller sets its world */
+    rouse_stream *stream;
+    rouse_process *process; /* if it is one */
+} partner;
+
+/* Starts it in `scope`, and gives the stream that leads to it. */
+int start_partner(partner *self, dice *from, rouse_scope *scope, rouse_stream **stream);
+void judge_exit(rouse_process *process);
+
+int maybe_wrap_in_driver(dice *from, rouse_stream **stream);
 
 /* An errand checks its own results. It gives 0 if it is done, and ROUSE_ECANCELED if it was cut
    short. It never hides that, so its caller can judge the verdict of the scope. */

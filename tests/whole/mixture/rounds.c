@@ -175,7 +175,7 @@ PLAIN_CASE(features_mixed_at_random_keep_every_byte_and_verdict) {
     }
     /* Otherwise the rounds would have stopped testing something, and nothing would say so. */
     for (size_t i = 0; !replay && i < SEEN_OUTCOMES; i++)
-        if (i != SEEN_LOST || test_is_soak()) EXPECT_GE(seen[i], 1);
+        EXPECT_GE(seen[i], 1);
     printf("errands: %zu whole, %zu cut short; connections: %zu echoed, %zu lost\n",
            (size_t)seen[SEEN_WHOLE], (size_t)seen[SEEN_CUT_SHORT], (size_t)seen[SEEN_ECHO],
            (size_t)seen[SEEN_LOST]);

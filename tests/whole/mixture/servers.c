@@ -20,7 +20,7 @@ int connect_to_server(const mixed_server *server, rouse_stream **stream) {
     *stream = NULL;
     int status = begin_connecting(server->world);
     if (status) return status;
-    status = rouse_tcp_connect(stream, server->address);
+    status = (server->is_local ? rouse_local_connect : rouse_tcp_connect)(stream, server->address);
     end_connecting(server->world);
     if (status || !server->tls) return status;
     return rouse_tls_client(stream, *stream, "localhost", server->tls->client);
@@ -36,16 +36,18 @@ static int echo_and_check(rouse_stream *stream, header wanted, uint64_t *total) 
     }
 }
 
-/* No client ends in good order before it has sent everything, so no such end may show here. */
+/* No client ends in good order before it has sent everything, so no such end may show here,
+   unless the stream has no reset. */
 static int echo(const mixed_server *self, rouse_stream *stream) {
     header wanted;
     uint64_t total = 0;
     int status = rouse_read_exactly(stream, &wanted, sizeof wanted);
-    EXPECT(status != ROUSE_EOF);
+    if (status == ROUSE_EOF && EXPECT(!rouse_stream_can_reset(stream))) status = ROUSE_ETRUNCATED;
     if (status) return status;
     status = wanted.offset % 2 ? echo_and_check(stream, wanted, &total)
                                : rouse_copy_with(stream, stream, &self->copying, &total);
     EXPECT_LE(total, wanted.size);
+    if (total < wanted.size && !rouse_stream_can_reset(stream)) return status;
     if (!status && EXPECT_EQ(total, wanted.size)) seen[SEEN_ECHO]++;
     return status;
 }
@@ -88,6 +90,22 @@ static int run_server(void *server) {
     return 0;
 }
 
+/* Only under TLS can a local socket tell a part from the whole, as the proxies must. */
+static void listen_somewhere(mixed_server *server, dice *from) {
+    server->is_local = server->tls && !roll(from, 3) && LOCAL_SOCKETS_HALF_CLOSE;
+    if (server->is_local) {
+        (void)snprintf(server->address, sizeof server->address, "%s", test_local_path().text);
+        REQUIRE_OK(rouse_local_listen(&server->listener, server->address));
+        return;
+    }
+    const char *host = roll(from, 2) ? "localhost" : "127.0.0.1";
+    (void)snprintf(server->address, sizeof server->address, "%s:0", host);
+    REQUIRE_OK(rouse_tcp_listen(&server->listener, server->address));
+    if (*host == 'l' && test_has_ipv6() && roll(from, 2)) host = "[::1]";
+    (void)snprintf(server->address, sizeof server->address, "%s:%d", host,
+                   rouse_listener_port(server->listener));
+}
+
 /* A proxy's upstream comes before it, so there is no loop. Only the last limits its connections, or
    two could each wait for a place in the other. */
 static void start_server(world *self, size_t index) {
@@ -104,12 +122,7 @@ static void start_server(world *self, size_t index) {
     if (index == SERVERS - 1) server->options.max_connections = roll(from, 3);
     if (self->stops_by_token) server->options.stop = self->stop;
 
-    const char *host = roll(from, 2) ? "localhost" : "127.0.0.1";
-    (void)snprintf(server->address, sizeof server->address, "%s:0", host);
-    REQUIRE_OK(rouse_tcp_listen(&server->listener, server->address));
-    if (*host == 'l' && test_has_ipv6() && roll(from, 2)) host = "[::1]";
-    (void)snprintf(server->address, sizeof server->address, "%s:%d", host,
-                   rouse_listener_port(server->listener));
+    listen_somewhere(server, from);
     REQUIRE_OK(rouse_spawn(self->serving, run_server, server));
 }
 
