@@ -11,6 +11,7 @@
  *
  * A copy makes progress when it reads or writes a byte, and when the send queue of a socket that it
  * has written to shrinks. Windows does not show that queue, so there only reads and writes count.
+ * A copy whose thread was busy past its idle limit gets up to a second to find what came meanwhile.
  *
  * A reset throws away what a socket has not sent yet. So when the peer that a copy reads from is
  * lost, the copy first delivers that peer's last words, and only then fails: see

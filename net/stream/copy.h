@@ -28,6 +28,7 @@ struct copy_job {
     int64_t progressed_ns;
     rouse_timer watch;
     bool is_looking; /* the watch is due for a look at the streams, not just for the idle limit */
+    bool has_waited_for_tasks; /* the watch has fired once already, and has let them catch up */
 
     int failure; /* the first */
     char detail[ROUSE_DETAIL_SIZE];

@@ -163,13 +163,24 @@ static int64_t delivery_end(const copy_job *job) {
 
 static void review(copy_job *job, bool is_due);
 
+/* Timers fire before tasks run, so after a busy spell bytes that came in time may still be waiting
+   to be read. A watch that could end the copy first gives its tasks as long as it was late. */
 static void on_watch(rouse_timer *timer) {
-    review(ROUSE_CONTAINER(timer, copy_job, watch), true);
+    copy_job *job = ROUSE_CONTAINER(timer, copy_job, watch);
+    int64_t now_ns = rouse_now().ns, late_ns = now_ns - timer->due_ns;
+    bool could_end = job->failure || now_ns - job->progressed_ns >= job->idle_limit;
+    if (could_end && late_ns > 0 && !job->has_waited_for_tasks) {
+        job->has_waited_for_tasks = true;
+        rouse_timer_arm(&rouse_here->timers, timer, now_ns + earlier(late_ns, LOOK_INTERVAL));
+        return;
+    }
+    review(job, true);
 }
 
 static void set_watch(copy_job *job, int64_t due_ns) {
     rouse_timer_disarm(&rouse_here->timers, &job->watch);
     job->watch.fire = on_watch;
+    job->has_waited_for_tasks = false;
     rouse_timer_arm(&rouse_here->timers, &job->watch, due_ns);
 }
 

@@ -179,6 +179,20 @@ VIRTUAL_CASE(each_part_of_a_chunk_that_the_target_takes_is_progress) {
     EXPECT_CONTAINS(self.detail, "rouse_copy: idle for 2000 ms");
 }
 
+/* If the machine was so busy that the copy ended before the byte was sent, it gets more time. */
+TASK_CASE(a_byte_that_came_in_time_is_progress_although_the_thread_was_busy) {
+    bool was_in_time = false;
+    for (rouse_duration timeout = ROUSE_MS(100); !was_in_time; timeout *= 2) {
+        relay self = {test_tcp_pair(), pair_in_memory(0), .options.idle_timeout = timeout};
+        start_relay(&self);
+        test_settle();
+        was_in_time = !test_write_text(self.source.client, "x") && !self.status;
+        test_block_thread(2 * timeout);
+        if (was_in_time) EXPECT_READ(self.target.server, "x");
+        EXPECT_STATUS(join_relay(&self), ROUSE_EDEADLINE);
+    }
+}
+
 #ifndef _WIN32
 /* The socket takes the whole reply at once, so from then on the copy neither reads nor writes. */
 TASK_CASE(a_send_queue_that_shrinks_is_progress) {
