@@ -66,6 +66,49 @@ PLAIN_CASE(a_thread_that_is_never_idle_gives_back_the_stacks_and_scopes_of_a_bur
     EXPECT_OK(rouse_run(burst_and_stay_busy, NULL, &(rouse_options){.stack_size = STACK_SIZE}));
 }
 
+static int fail_inside_a_scope(void *arg) {
+    (void)arg;
+    return rouse_scope_close(test_scope(), TEST_FAILURE);
+}
+
+/* A plain close keeps the failures for a report further out, but only until the task has ended. */
+static int fail_in_a_crowd_and_go_on(void *arg) {
+    (void)arg;
+    rouse_scope *scope = test_scope();
+    for (int i = 0; i < TASKS * SCOPES_PER_TASK; i++) {
+        REQUIRE_OK(rouse_spawn(scope, fail_inside_a_scope, NULL));
+        /* So that few stacks are in use at once. A cancelled scope would refuse the yield. */
+        rouse_scope *shield;
+        REQUIRE_OK(rouse_shield_open(&shield, rouse_after(TEST_LONG)));
+        EXPECT_OK(rouse_scope_close(shield, rouse_yield()));
+    }
+    EXPECT_STATUS(rouse_scope_close(scope, 0), TEST_FAILURE);
+    return 0;
+}
+
+TASK_CASE(the_failures_of_a_burst_are_freed) {
+    (void)test_allocations();
+    int64_t allowed = test_live_blocks() + KEPT_SCOPES + KEPT_STACKS;
+    rouse_scope *scope = test_scope();
+    EXPECT_OK(rouse_spawn(scope, fail_in_a_crowd_and_go_on, NULL));
+    EXPECT_OK(rouse_scope_close(scope, 0));
+    while (test_live_blocks() > allowed)
+        REQUIRE_OK(be_idle());
+}
+
+TASK_CASE(a_stream_does_not_keep_the_buffer_of_one_long_message) {
+    static char message[1 << 20];
+    rouse_stream *writer, *reader;
+    (void)test_allocations();
+    REQUIRE_OK(rouse_stream_pair(&writer, &reader, sizeof message));
+    EXPECT_OK(rouse_write(writer, message, sizeof message));
+    int64_t before = test_live_blocks();
+    EXPECT_OK(rouse_read_exactly(reader, message, sizeof message));
+    EXPECT_LE(test_live_blocks(), before);
+    rouse_close(writer);
+    rouse_close(reader);
+}
+
 typedef struct {
     rouse_scope *scope;
     rouse_semaphore *limit;
