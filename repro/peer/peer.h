@@ -25,14 +25,15 @@ struct peer_facts {
     enum ending other_ending; /* a FIN shows as ENDING_HALF_CLOSE */
     int64_t other_ended_ms;
     bool other_ended_first;
-    bool skipped_notify;      /* under TLS, its FIN had no close_notify before it */
-    int expecting_line;       /* of the expect that is not yet met, or never was */
-    int64_t missed_within_ms; /* the limit of that expect, if it ran out */
-    bool in_handshake;        /* that line is a `tls` step */
-    const char *tls_failure;  /* why the handshake failed, or NULL */
-    int requests;             /* whole ones, taken by `expect request` */
-    bool owes_reply;          /* it has sent nothing since the last of them */
-    bool kept_alive;          /* it has answered them, and waits in case there is another */
+    bool other_ended_unserved; /* before the peer had sent anything */
+    bool skipped_notify;       /* under TLS, its FIN had no close_notify before it */
+    int expecting_line;        /* of the expect that is not yet met, or never was */
+    int64_t missed_within_ms;  /* the limit of that expect, if it ran out */
+    bool in_handshake;         /* that line is a `tls` step */
+    const char *tls_failure;   /* why the handshake failed, or NULL */
+    int requests;              /* whole ones, taken by `expect request` */
+    bool owes_reply;           /* it has sent nothing since the last of them */
+    bool kept_alive;           /* it has answered them, and waits in case there is another */
     bool got_head_request;
     bool got_old_request; /* in HTTP/1.0 */
     bool send_blocked;

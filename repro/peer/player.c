@@ -31,6 +31,8 @@ static bool play_pause(struct peer *peer, int64_t duration_ms) {
 }
 
 static bool play_send(struct peer *peer, const struct step *step, bool before_fin) {
+    /* A program that has already gone must not seem to have gone after reading this. */
+    if (!peer->facts.sent) player_receive(peer);
     int64_t splits = peer->setup.seed ? random_below(&peer->random, 4) : 0;
     for (int64_t done = 0; done < step->amount;) {
         int64_t size = smaller(step->amount - done, PLAYER_CHUNK_SIZE);

@@ -44,7 +44,10 @@ void player_note(struct peer *peer, const char *what) {
 void player_note_other_ending(struct peer *peer, enum wire_status status) {
     struct peer_facts *facts = &peer->facts;
     if (facts->ending == ENDING_NONE) facts->other_ended_first = true;
-    if (!facts->other_ended_ms) facts->other_ended_ms = now_ms();
+    if (!facts->other_ended_ms) {
+        facts->other_ended_ms = now_ms();
+        facts->other_ended_unserved = !facts->sent;
+    }
     facts->other_ending = status == WIRE_EOF ? ENDING_HALF_CLOSE : ENDING_RESET;
     player_note(peer, status == WIRE_EOF ? "peer got the program's FIN" : "peer got a reset");
 }

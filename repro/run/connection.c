@@ -57,12 +57,10 @@ bool connection_is_unused(const struct connection *connection) {
     if (facts.received || facts.other_ending == ENDING_NONE || connection->only_half_closed)
         return false;
     if (facts.expecting_line && !facts.sent) return true;
-    if (facts.ended_alone && facts.sent) return false;
+    if (facts.other_ended_unserved) return was_ended_at_once(&facts);
     /* To close a socket that holds unread bytes is to reset the connection. */
-    bool read_nothing = facts.other_ending == ENDING_RESET && !facts.copy.seen && !facts.endless;
-    return read_nothing ||
-           (was_ended_at_once(&facts) &&
-            (!facts.copy.seen || facts.last_send_ms >= facts.other_ended_ms || !facts.sent));
+    return facts.other_ending == ENDING_RESET && !facts.copy.seen &&
+           (!facts.endless || was_ended_at_once(&facts));
 }
 
 bool connection_turns_out_unused(struct connection *connection) {

@@ -55,9 +55,10 @@ static void on_output(void *context, const char *data, size_t size) {
     int64_t sent = 0;
     for (size_t index = 0; index < trial->connection_count; index++) {
         struct connection *connection = &trial->connections[index];
-        if (connection == trial->judged || !connection->saw_program_end)
+        struct peer_facts facts = peer_facts(connection->peer);
+        if (connection == trial->judged || facts.other_ending == ENDING_NONE)
             peer_check_copy(connection->peer, data, size);
-        sent += peer_facts(connection->peer).sent;
+        sent += facts.sent;
     }
     /* Only a true copy is progress, or a program that babbles would never be stopped. */
     if (trial->judged && trial->child.output.capture.size <= sent &&
