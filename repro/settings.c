@@ -35,13 +35,14 @@ void print_usage(void) {
         "  rouse-repro client --strict -- python3 client.py {host} {port} {timeout_ms}\n"
         "  rouse-repro client --protocol https -- curl -sS -m {timeout_s} --cacert {ca} {url}\n"
         "\n"
-        "  --strict         also block a write, leave a connect unanswered, and want timeouts\n"
-        "                   to come on time and to close their socket\n"
+        "  --strict         also block and check an upload, leave a connect unanswered, and\n"
+        "                   want timeouts to come on time and to close their socket\n"
         "  --protocol NAME  the client speaks tls, http or https\n"
         "  --deadline total the client's timeout covers its whole request\n"
         "  --script PATH    play this .peer script, or each in this folder, in place of the\n"
         "                   built-in ones (repeatable)\n"
         "  --filter GLOB    only the cases whose name matches; * and ? (repeatable)\n"
+        "  --exclude GLOB   not the cases whose name matches (repeatable)\n"
         "  --backend NAME   only this column of the matrix (repeatable); for a program, sets\n"
         "                   ROUSE_BACKEND\n"
         "  --env NAME=VALUE set this for the program, with the words in braces replaced\n"
@@ -135,6 +136,7 @@ static bool parse_options(struct settings *settings, char ***arguments) {
     const struct option_spec specs[] = {
         {"--script", OPTION_LIST, &settings->scripts, 0, 0},
         {"--filter", OPTION_LIST, &settings->filters, 0, 0},
+        {"--exclude", OPTION_LIST, &settings->exclusions, 0, 0},
         {"--backend", OPTION_LIST, &settings->backends, 0, 0},
         {"--env", OPTION_LIST, &settings->variables, 0, 0},
         {"--strict", OPTION_FLAG, &settings->strict, 0, 0},
@@ -204,6 +206,7 @@ static bool check_options_apply(const struct settings *settings) {
         unsigned commands;
     } options[] = {{"--script", settings->scripts.count > 0, CASES | SERVE},
                    {"--filter", settings->filters.count > 0, CASES | LIST},
+                   {"--exclude", settings->exclusions.count > 0, CASES | LIST},
                    {"--backend", settings->backends.count > 0, CASES},
                    {"--env", settings->variables.count > 0, (CASES & ~MATRIX) | SWEEP},
                    {"--strict", settings->strict, 1 << COMMAND_CLIENT},

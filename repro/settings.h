@@ -33,6 +33,7 @@ struct settings {
     enum format format;
     const char *output;
     struct option_list filters;
+    struct option_list exclusions;
     struct option_list backends;
     struct option_list scripts;
     struct option_list variables; /* NAME=VALUE */

@@ -4,6 +4,7 @@
 
 #define LET_IT_PARK "settle\npause 50ms\n"
 #define PART "send 96 bytes\n"
+#define BROKEN_FIRST PART LET_IT_PARK "reset\nnext-connection\n"
 #define PARTS "repeat 3\n    send 96 bytes\n    settle\n    pause 20ms\nend\n" PART
 
 static const struct fragment openings[] = {
@@ -40,6 +41,11 @@ static const struct fragment written_out[] = {
     {"control-bytes.half-close", "send \"a NUL \\0, a CR LF \\r\\n, a Ctrl-Z \\x1A and a format "
                                  "%s%%\\n\"\nhalf-close\nwant success\n"},
     {"upload.never-read", "stop-reading\nstall\nwant timeout\nwant output any\n"},
+    {"upload.read-late",
+     "# As one of the usual cases, this lets an upload of stdin finish before it answers.\n"
+     "stop-reading\npause 400ms\nstart-reading\n" PART "half-close\nwant success\n"},
+    {"retry.after-reset.served", BROKEN_FIRST "send 192 bytes\nhalf-close\nwant success\n"},
+    {"retry.after-reset.stalled", BROKEN_FIRST "send 192 bytes\nstall\nwant timeout\n"},
     {"connect.never-answered",
      "# As one of the usual cases, this never even answers the connect.\nstall\nwant timeout\n"},
     {"echo", "echo\nclose\n"},

@@ -28,10 +28,15 @@ static bool glob_matches(const char *pattern, const char *name) {
     return !pattern[strspn(pattern, "*")];
 }
 
+static bool any_glob_matches(const struct option_list *patterns, const char *name) {
+    for (size_t index = 0; index < patterns->count; index++)
+        if (glob_matches(patterns->items[index], name)) return true;
+    return false;
+}
+
 bool name_is_selected(const struct settings *settings, const char *name) {
-    for (size_t index = 0; index < settings->filters.count; index++)
-        if (glob_matches(settings->filters.items[index], name)) return true;
-    return !settings->filters.count;
+    return (!settings->filters.count || any_glob_matches(&settings->filters, name)) &&
+           !any_glob_matches(&settings->exclusions, name);
 }
 
 static bool backend_is_selected(const struct settings *settings, const char *backend) {
@@ -230,6 +235,8 @@ static bool check_size(const struct plan *plan) {
     if (!plan->case_count && plan->notes.size)
         return complain("no case is selected. %.*s", (int)strcspn(plan->notes.data, "\n"),
                         plan->notes.data);
+    if (!plan->case_count && plan->settings->exclusions.count)
+        return complain("no case is left after --exclude");
     if (!plan->case_count)
         return complain("no case is selected: --filter must match a whole name, as in '*reset*'");
     if (!runnable) return complain("no selected case can run: %s", plan->cases[0].skip_reason);

@@ -21,7 +21,9 @@ enum trait {
     TRAIT_CHUNKS = 1 << 9,      /* it shows nothing of an HTTP/1.0 request */
     TRAIT_NEED_NOT_RETRY = 1 << 10, /* the program may report a request that got no reply */
     TRAIT_ONE_CONNECTION = 1 << 11,
-    TRAIT_PIPE = 1 << 14, /* a built-in subject reads its stdin, and makes no connection */
+    TRAIT_AWAITS_RETRY = 1 << 12,  /* its second part is only for connections after the reset */
+    TRAIT_CHECKS_UPLOAD = 1 << 13, /* a program that uploads its stdin must lose none of it */
+    TRAIT_PIPE = 1 << 14,          /* a built-in subject reads its stdin, and makes no connection */
     TRAIT_LOCAL_SOCKET = 1 << 15
 };
 

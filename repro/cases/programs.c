@@ -16,8 +16,8 @@ enum {
 
 /* The first of each protocol is the healthy one. Left out are a flood, which a program that holds
    its output back could not survive, and a reset that comes with the data, which some runtimes hide
-   before the program can see it. So are http/early-headers.cut and http/unsized.no-notify, which
-   curl and most standard libraries accept. */
+   before the program can see it. So are http/early-headers.cut, http/unsized.no-notify and
+   http/unsized.reset, which standard libraries accept without telling their caller. */
 static const struct client_case {
     const char *name;
     unsigned flags;
@@ -39,6 +39,8 @@ static const struct client_case {
                     {"nothing.silence", FOR_STREAMS},
                     {"part.silence", FOR_STREAMS},
                     {"mid-line.silence", FOR_STREAMS},
+                    {"retry.after-reset.served", FOR_STREAMS | TRAIT_AWAITS_RETRY},
+                    {"retry.after-reset.stalled", FOR_STREAMS | TRAIT_AWAITS_RETRY},
                     {"part.drip", FOR_STREAMS | IF_TOTAL},
                     {"long-line.half-close", FOR_STREAMS | IF_STRICT},
                     {"control-bytes.half-close", FOR_STREAMS | IF_STRICT},
@@ -58,7 +60,6 @@ static const struct client_case {
                     {"http/chunked.cut", FOR_HTTP | TRAIT_BODY | TRAIT_CHUNKS},
                     {"http/last-chunk.cut", FOR_HTTP | TRAIT_BODY | TRAIT_CHUNKS},
                     {"http/sized.reset", FOR_HTTP | TRAIT_BODY},
-                    {"http/unsized.reset", FOR_HTTP | TRAIT_BODY},
                     {"http/sized.no-notify", FOR_HTTP | IF_TLS | TRAIT_BODY},
                     {"http/nothing.silence", FOR_HTTP},
                     {"http/status.silence", FOR_HTTP},
@@ -71,6 +72,7 @@ static const struct client_case {
                     {"tls/record.silence", FOR_STREAMS | IF_TLS},
                     {"tls/handshake.cut", FOR_ALL | IF_TLS | BEFORE_TLS},
                     {"tls/handshake.silence", FOR_ALL | IF_TLS | BEFORE_TLS},
+                    {"upload.read-late", FOR_STREAMS | IF_STRICT | TRAIT_CHECKS_UPLOAD},
                     {"upload.never-read", FOR_ALL | IF_STRICT | TRAIT_UPLOAD},
                     {"connect.never-answered", FOR_ALL | IF_STRICT | TRAIT_UNANSWERED}};
 

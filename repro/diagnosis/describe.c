@@ -24,6 +24,11 @@ static void describe_bytes(struct text *lines, const struct evidence *evidence) 
                 peer->received);
     if (!evidence->is_server) text_format(lines, "; stdout got %" PRId64, copy->seen);
     text_add(lines, "\n");
+    if (peer->expecting_line && peer->heard.size && !peer->in_handshake) {
+        text_format(lines, "what came for line %d begins with \"", peer->expecting_line);
+        text_escape(lines, ESCAPE_TERMINAL, peer->heard.bytes, peer->heard.size);
+        text_add(lines, "\"\n");
+    }
     if (!copy->differs) return;
     text_format(lines, "at offset %" PRId64 ": wanted \"", copy->matched);
     text_escape(lines, ESCAPE_TERMINAL, copy->wanted, copy->wanted_size);

@@ -45,6 +45,10 @@ static struct finding lost_at(const struct evidence *evidence, const char *what,
     struct finding finding = found(DIAGNOSIS_DATA_LOST, "the %s %s at offset %" PRId64,
                                    evidence->is_server ? "reply" : "output", what, offset);
     finding.offset = offset;
+    if (evidence->copy_is_implied && !evidence->is_server && evidence->peer.received && !offset)
+        fix = "Unless the script says otherwise, stdout must be a copy of all that it sends. For a "
+              "program that speaks a protocol, add 'want output \"text\"' or 'want output any'; "
+              "for HTTP, 'expect request' implies the latter.";
     return fix ? with_fix(finding, fix) : finding;
 }
 
@@ -151,7 +155,8 @@ static struct finding judge_success(const struct evidence *evidence) {
               evidence->peer.ending == ENDING_NONE ? "while the stream was open and healthy"
                                                    : "although the stream ended in good order");
     finding.possible = POSSIBLY(DIAGNOSIS_CRASHED) | POSSIBLY(DIAGNOSIS_EOF_MISSED);
-    if (may_have_timed_out(evidence)) finding.doubt = DOUBT_TIMING;
+    bool uploaded_late = peer->upload_matched && !peer->awaited_upload;
+    if (may_have_timed_out(evidence) || uploaded_late) finding.doubt = DOUBT_TIMING;
     if (peer->ending == ENDING_CLOSE && evidence->is_built_in) finding.doubt = DOUBT_CLOSE;
     return with_fix(finding, "Read the program's stderr. It must exit 0 at a clean end of stream.");
 }
@@ -165,7 +170,9 @@ static struct finding false_success(const struct evidence *evidence) {
             found(DIAGNOSIS_TRUNCATION_HIDDEN,
                   "the TLS stream ended without close_notify, and the program exited 0"),
             "Anybody on the path can forge a FIN, so only close_notify is a clean end. Turn off "
-            "the option that lets an unexpected end pass, such as Python's suppress_ragged_eofs.");
+            "the option that lets an unexpected end pass, such as Python's suppress_ragged_eofs "
+            "and OP_IGNORE_UNEXPECTED_EOF. "
+            "Go and Node have none: if your protocol marks its own end, --exclude this case.");
     if (peer->requests && peer->ending != ENDING_NONE && peer->ending != ENDING_RESET)
         return with_fix(found(DIAGNOSIS_TRUNCATION_HIDDEN,
                               "the peer cut its reply short, and the program exited 0"),
@@ -184,16 +191,20 @@ static struct finding false_success(const struct evidence *evidence) {
                     "Keep reading until a read gives 0.");
 }
 
+static struct finding gave_up_early(const struct evidence *evidence, int64_t lasted_ms) {
+    struct finding finding =
+        found(DIAGNOSIS_UNDETERMINED,
+              "the program gave up after %" PRId64 " ms, before its timeout of %" PRId64 " ms",
+              lasted_ms, evidence->timeout_ms);
+    finding.explains_others = true;
+    return with_fix(finding, "Read the program's stderr. {timeout_ms} is in milliseconds, and "
+                             "{timeout_s} in seconds.");
+}
+
 static struct finding judge_timeout(const struct evidence *evidence) {
     const struct peer_facts *peer = &evidence->peer;
     int64_t lasted_ms = evidence->exit.at_ms - evidence->started_ms;
-    if (lasted_ms < evidence->timeout_ms * 9 / 10)
-        return with_fix(found(DIAGNOSIS_UNDETERMINED,
-                              "the program gave up after %" PRId64
-                              " ms, before its timeout of %" PRId64 " ms",
-                              lasted_ms, evidence->timeout_ms),
-                        "Read the program's stderr. {timeout_ms} is in milliseconds, and "
-                        "{timeout_s} in seconds.");
+    if (lasted_ms < evidence->timeout_ms * 9 / 10) return gave_up_early(evidence, lasted_ms);
     if (evidence->is_built_in && peer->longest_gap_ms >= evidence->timeout_ms * 9 / 10)
         return timed_out_too_soon(
             "the drip paused for so long that any timeout could fire: raise --timeout");
@@ -283,8 +294,25 @@ static struct finding missing_phrase(const struct evidence *evidence) {
                     "whole, and write out all of it.");
 }
 
+static struct finding lost_in_upload(const struct evidence *evidence) {
+    const struct peer_facts *peer = &evidence->peer;
+    bool differs = peer->received > peer->upload_matched;
+    /* The upload began only after the answer, which may have been its reason to stop. */
+    if (!differs && !peer->awaited_upload) return with_doubt((struct finding){0}, DOUBT_TIMING);
+    struct finding finding =
+        found(DIAGNOSIS_DATA_LOST, "the upload %s at offset %" PRId64 ", and the program exited 0",
+              differs ? "differs from the program's stdin" : "stops short", peer->upload_matched);
+    finding.offset = peer->upload_matched;
+    return with_doubt(with_fix(finding, "A write may take only some of its bytes, or none. Go on "
+                                        "from the count that it gives, until all are sent."),
+                      differs ? DOUBT_NONE : DOUBT_TIMING);
+}
+
 static struct finding judge_afterwards(const struct evidence *evidence) {
+    int64_t uploaded = evidence->peer.upload_matched;
     if (evidence->missing_phrase) return missing_phrase(evidence);
+    if (uploaded >= LEAST_UPLOAD && uploaded < evidence->stdin_taken)
+        return lost_in_upload(evidence);
     if (!evidence->abandoned_ms) return (struct finding){0};
     struct finding finding = found(
         DIAGNOSIS_STUCK_AFTER_WAKE,

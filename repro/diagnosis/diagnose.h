@@ -33,6 +33,7 @@ struct finding {
     enum diagnosis diagnosis;
     unsigned possible; /* for DIAGNOSIS_UNDETERMINED */
     bool shows_nothing;
+    bool explains_others; /* it says more than the failures that the same fault causes elsewhere */
     enum doubt doubt;
     int64_t offset; /* for DIAGNOSIS_DATA_LOST */
     char summary[400];

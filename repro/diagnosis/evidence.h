@@ -37,10 +37,11 @@ struct evidence {
     int64_t wanted_bytes;   /* that its copy must hold; -1: no fixed number */
     int64_t failure_status; /* the one exit status that reports a failure; 0: any other than 0 */
     bool resets_blur;
-    bool is_built_in;    /* the program's author did not write the script */
-    bool timeout_runs;   /* the program has `timeout_ms`, even if no timeout is wanted of it */
-    bool lacks_timeout;  /* nothing says that it has any */
-    bool need_not_retry; /* it may report a request that got no reply */
+    bool is_built_in;     /* the program's author did not write the script */
+    bool copy_is_implied; /* that author's script does not say what output it wants */
+    bool timeout_runs;    /* the program has `timeout_ms`, even if no timeout is wanted of it */
+    bool lacks_timeout;   /* nothing says that it has any */
+    bool need_not_retry;  /* it may report a request that got no reply */
     bool connect_unanswered;
     bool is_local; /* the stream is a pipe or a local socket */
 
@@ -63,6 +64,7 @@ struct evidence {
     int attempts; /* connects beyond those that its script provides for; all, if none is answered */
     bool is_connecting;   /* when last seen */
     bool never_came_back; /* the script has a part for a connection that did not come */
+    int64_t stdin_taken;  /* the size of its stdin, if it read all of one whose upload is checked */
     const struct phrase *missing_phrase;
     int64_t phrase_count; /* how often that one was found */
     enum probe probe;
@@ -71,6 +73,9 @@ struct evidence {
 
 /* A program that connects more often than this is not getting anywhere. */
 enum { ATTEMPT_LIMIT = 10 };
+
+/* Less than this is a request, and shows nothing of how the program writes. */
+enum { LEAST_UPLOAD = 32768 };
 
 /* The peer will never end the stream, on purpose, and only a timeout can end the wait. A program
    that was handed a timeout of a minute, since its script wants success, is not in that position.

@@ -9,6 +9,12 @@
 
 enum ending { ENDING_NONE, ENDING_HALF_CLOSE, ENDING_CLOSE, ENDING_RESET };
 
+/* The first bytes that the latest expect was offered. */
+struct heard {
+    char bytes[80];
+    size_t size;
+};
+
 /* What the peer did and saw. Instants are now_ms(), or 0 for "has not happened". */
 struct peer_facts {
     int64_t connected_ms;
@@ -29,11 +35,14 @@ struct peer_facts {
     bool skipped_notify;       /* under TLS, its FIN had no close_notify before it */
     int expecting_line;        /* of the expect that is not yet met, or never was */
     int64_t missed_within_ms;  /* the limit of that expect, if it ran out */
-    bool in_handshake;         /* that line is a `tls` step */
-    const char *tls_failure;   /* why the handshake failed, or NULL */
-    int requests;              /* whole ones, taken by `expect request` */
-    bool owes_reply;           /* it has sent nothing since the last of them */
-    bool kept_alive;           /* it has answered them, and waits in case there is another */
+    struct heard heard;
+    bool in_handshake;       /* that line is a `tls` step */
+    const char *tls_failure; /* why the handshake failed, or NULL */
+    int requests;            /* whole ones, taken by `expect request` */
+    bool owes_reply;         /* it has sent nothing since the last of them */
+    bool kept_alive;         /* it has answered them, and waits in case there is another */
+    int64_t upload_matched;  /* how many of the first bytes received are those of its stdin */
+    bool awaited_upload; /* it held its answer back until that upload was whole or had stopped */
     bool got_head_request;
     bool got_old_request; /* in HTTP/1.0 */
     bool send_blocked;
@@ -59,6 +68,7 @@ struct peer_setup {
     int64_t
         blind_settle_ms; /* the limit of a settle where only the output can tell; 0: the usual */
     int64_t delay_ms;    /* before the first step */
+    int64_t upload_size; /* of the program's stdin, if `start-reading` is to await its upload */
     const struct tls_identity *identity; /* needed if there is TLS */
     const struct upstream *upstream;     /* needed if the script relays */
     /* If set, the peer's thread calls this for each moment, soon after it has passed. */

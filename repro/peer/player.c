@@ -151,7 +151,8 @@ static bool play_step(struct peer *peer, const struct step *step, const struct c
     case STEP_CLOSE: return play_ending(peer, ENDING_CLOSE);
     case STEP_RESET: return play_ending(peer, ENDING_RESET);
     case STEP_STALL: return play_stall(peer);
-    default: peer->facts.deaf = step->kind == STEP_STOP_READING; return true;
+    case STEP_STOP_READING: peer->facts.deaf = true; return true;
+    default: peer->facts.deaf = false; return !peer->setup.upload_size || play_await_upload(peer);
     }
 }
 

@@ -48,12 +48,15 @@ void player_receive(struct peer *peer);
 void player_wait(struct peer *peer, bool to_send, int64_t limit_ms);
 /* False if the bytes can never all be sent. */
 bool player_transmit(struct peer *peer, const char *data, size_t size, bool last);
+/* Adds to what was heard, as far as there is room. */
+void player_hear(struct peer *peer, const char *data, size_t size);
 void player_note_other_ending(struct peer *peer, enum wire_status status);
 /* Moves the instant since when the peer waits for the program, unless the script is endless. */
 void player_count_progress(struct peer *peer, int64_t at_ms);
 void player_note(struct peer *peer, const char *what);
 /* The steps that wait for the program to send. Each is false if the script cannot go on. */
 bool play_expect(struct peer *peer, const struct step *step);
+bool play_await_upload(struct peer *peer);
 bool play_tls(struct peer *peer, const struct step *step);
 bool play_relay(struct peer *peer, const struct step *step);
 /* Closes the connection to the upstream, if there is one. */

@@ -56,6 +56,8 @@ bool play_expect(struct peer *peer, const struct step *step) {
         peer->request = (struct request){0};
     }
     facts->deaf = false;
+    facts->heard.size = 0;
+    player_hear(peer, text_string(&peer->input), peer->input.size);
     if (step->within_ms) player_count_progress(peer, limit_ms);
     for (bool is_late = false; !consume(peer, step, &bytes_left);) {
         facts->expecting_line = facts->kept_alive ? 0 : step->line;
@@ -71,6 +73,22 @@ bool play_expect(struct peer *peer, const struct step *step) {
     player_count_progress(peer, now_ms());
     if (step->kind == STEP_EXPECT) player_note(peer, "peer got what it expected");
     if (step->kind == STEP_EXPECT_REQUEST) player_note(peer, "peer got a request");
+    return true;
+}
+
+/* A program may stop its upload once it has the answer, so only one that stops before is short. */
+bool play_await_upload(struct peer *peer) {
+    enum { QUIET_LIMIT_MS = 1500 };
+    struct peer_facts *facts = &peer->facts;
+    player_receive(peer);
+    if (facts->upload_matched < NUMBERED_LINE_SIZE) return true;
+    while (facts->upload_matched == facts->received && facts->received < peer->setup.upload_size &&
+           facts->other_ending == ENDING_NONE && now_ms() - facts->upload_ms < QUIET_LIMIT_MS) {
+        if (!player_may_continue(peer)) return false;
+        player_wait(peer, false, QUIET_LIMIT_MS);
+    }
+    facts->awaited_upload = true;
+    player_note(peer, "peer stopped waiting for the upload");
     return true;
 }
 

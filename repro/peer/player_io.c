@@ -5,8 +5,9 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
-enum { ORDER_CHECK_MS = 25, INPUT_LIMIT = 1 << 20, UPLOAD_PIECE_SIZE = 8192 };
+enum { ORDER_CHECK_MS = 25, INPUT_LIMIT = 1 << 20, UPLOAD_PIECE_SIZE = 8192, RECEIVE_SIZE = 16384 };
 
 enum order player_sync(struct peer *peer) {
     if (peer->facts.deaf && peer->wire.is_open)
@@ -52,6 +53,13 @@ void player_note_other_ending(struct peer *peer, enum wire_status status) {
     player_note(peer, status == WIRE_EOF ? "peer got the program's FIN" : "peer got a reset");
 }
 
+void player_hear(struct peer *peer, const char *data, size_t size) {
+    struct heard *heard = &peer->facts.heard;
+    size = (size_t)smaller((int64_t)size, (int64_t)(sizeof heard->bytes - heard->size));
+    memcpy(heard->bytes + heard->size, data, size);
+    heard->size += size;
+}
+
 static bool is_listening(const struct peer *peer) {
     return !peer->facts.deaf && !peer->facts.closed && peer->facts.other_ending == ENDING_NONE &&
            (!peer->keeps_input || peer->input.size < INPUT_LIMIT);
@@ -66,10 +74,23 @@ static void check_echo(struct peer *peer, const char *data, size_t size) {
         peer->facts.progress_ms = larger(peer->facts.progress_ms, now_ms());
 }
 
+/* The program's stdin is finite, so a true copy of it is progress however small its pieces are. */
+static void check_upload(struct peer *peer, const char *data, size_t size) {
+    const struct step numbered = {.kind = STEP_SEND};
+    struct peer_facts *facts = &peer->facts;
+    char wanted[RECEIVE_SIZE];
+    if (facts->upload_matched != facts->received) return;
+    size = (size_t)smaller((int64_t)size, peer->setup.upload_size - facts->received);
+    step_bytes(&numbered, 0, facts->received, wanted, size);
+    for (size_t at = 0; at < size && data[at] == wanted[at]; at++)
+        facts->upload_matched++;
+    facts->upload_ms = now_ms();
+}
+
 void player_receive(struct peer *peer) {
     /* Bounded, so that a program that never stops sending cannot keep the peer here. */
     for (int round = 0; round < 64 && is_listening(peer); round++) {
-        char buffer[16384];
+        char buffer[RECEIVE_SIZE];
         size_t count = 0;
         enum wire_status status =
             peer->wire.operations.receive(&peer->wire, buffer, sizeof buffer, &count);
@@ -78,11 +99,13 @@ void player_receive(struct peer *peer) {
             player_note_other_ending(peer, status);
             return;
         }
+        if (peer->setup.upload_size) check_upload(peer, buffer, count);
         peer->facts.received += (int64_t)count;
         /* An upload is progress, but a heartbeat is not, and nor is an upload without end. */
         if (count >= UPLOAD_PIECE_SIZE && peer->facts.received <= SCRIPT_BYTE_LIMIT &&
             !peer->setup.checks_echo)
             peer->facts.upload_ms = now_ms();
+        player_hear(peer, buffer, count);
         if (peer->keeps_input) text_append(&peer->input, buffer, count);
         if (peer->setup.checks_echo) check_echo(peer, buffer, count);
     }

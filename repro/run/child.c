@@ -55,22 +55,22 @@ static int open_stream(struct child *child, struct child_stream *stream,
 
 static void feed_input(uv_write_t *request, int status) {
     struct child *child = request->data;
+    const struct step numbered = {.kind = STEP_SEND};
     uv_buf_t lines = uv_buf_init(child->input_lines, sizeof child->input_lines);
-    if (!status && child->input_left > 0 &&
+    step_bytes(&numbered, 0, child->input_given, child->input_lines, sizeof child->input_lines);
+    if (!status && child->input_given < child->input_size &&
         uv_write(request, (uv_stream_t *)&child->input, &lines, 1, feed_input) == 0)
-        child->input_left -= (int64_t)sizeof child->input_lines;
+        child->input_given += (int64_t)sizeof child->input_lines;
     else if (!uv_is_closing((uv_handle_t *)&child->input))
         uv_close((uv_handle_t *)&child->input, NULL);
 }
 
 static int open_input(struct child *child, uv_stdio_container_t *far_end) {
-    const struct step lines = {.kind = STEP_SEND};
     uv_file ends[2];
     int status = uv_pipe(ends, 0, UV_NONBLOCK_PIPE);
     if (status) return status;
     *far_end = (uv_stdio_container_t){.flags = UV_INHERIT_FD, .data.fd = ends[0]};
     (void)uv_pipe_init(&child->loop, &child->input, 0);
-    step_bytes(&lines, 0, 0, child->input_lines, sizeof child->input_lines);
     child->input_write.data = child;
     status = uv_pipe_open(&child->input, ends[1]);
     feed_input(&child->input_write, status);
@@ -103,7 +103,7 @@ int child_start(struct child *child, char **arguments) {
                                           .stdio = streams};
     status = open_stream(child, &child->output, &streams[1]);
     if (!status) status = open_stream(child, &child->errors, &streams[2]);
-    if (!status && child->input_left) status = open_input(child, &streams[0]);
+    if (!status && child->input_size) status = open_input(child, &streams[0]);
     if (!status) status = uv_spawn(&child->loop, &child->process, &options);
     child->started = status == 0;
     if (child->started) system_tree_open(&child->tree, &child->process);

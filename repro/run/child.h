@@ -28,7 +28,8 @@ struct child {
     uv_file given_input; /* its stdin, which child_start closes */
     uv_pipe_t input;
     uv_write_t input_write;
-    int64_t input_left; /* bytes of text for its stdin; if 0 at the start, stdin is empty */
+    int64_t input_size; /* bytes of numbered lines for its stdin */
+    int64_t input_given;
     char input_lines[32768];
     struct exit_facts exit;
     bool has_loop;
@@ -40,7 +41,7 @@ struct child {
     char buffer[65536];
 };
 
-/* `child` is zeroed but for the callbacks, their context, the environment and `input_left`. Returns
+/* `child` is zeroed but for the callbacks, their context, the environment and `input_size`. Returns
    0 or a libuv error code. Two threads must not call this at once: on Windows each child would
    inherit the other's pipes. */
 int child_start(struct child *child, char **arguments);

@@ -20,8 +20,16 @@ static void choose_judged(struct trial *trial) {
     }
 }
 
+static bool peer_has_reset(const struct trial *trial) {
+    for (size_t index = 0; index < trial->connection_count; index++)
+        if (peer_facts(trial->connections[index].peer).ending == ENDING_RESET) return true;
+    return false;
+}
+
 static const struct script *next_part(struct trial *trial) {
     const struct script *script = trial->test_case->script;
+    /* The other connections of a pool are no retries, and must not be held to succeed. */
+    if (trial_has(trial, TRAIT_AWAITS_RETRY)) return script_part(script, peer_has_reset(trial));
     int64_t used = 0;
     for (size_t index = 0; script->next && index < trial->connection_count; index++)
         used += !connection_turns_out_unused(&trial->connections[index]);
@@ -139,6 +147,7 @@ static void merge_connections(struct trial *trial) {
             continue;
         merged->expecting_line = facts.expecting_line;
         merged->missed_within_ms = facts.missed_within_ms;
+        merged->heard = facts.heard;
         merged->endless = false;
     }
     copies[count++] = (struct offered_copy){trial->judged->script, merged->sent};
@@ -153,6 +162,10 @@ static void judge_without_later_parts(struct trial *trial) {
     const struct script *part = trial->judged->script;
     struct evidence *evidence = &trial->evidence;
     evidence->never_came_back = !evidence->is_built_in;
+    if (trial_has(trial, TRAIT_AWAITS_RETRY)) {
+        evidence->want = WANT_FAILURE;
+        evidence->wanted_bytes = -1;
+    }
     if (evidence->want == WANT_SUCCESS && evidence->exit.status == 0 &&
         part->wanted_output == OUTPUT_STREAM)
         evidence->want = part->implied_want;

@@ -9,7 +9,7 @@ struct tally {
     size_t failed;
     size_t sure[DIAGNOSIS_UNDETERMINED + 1];
     size_t possible[DIAGNOSIS_UNDETERMINED + 1];
-    const struct result *first[DIAGNOSIS_UNDETERMINED + 1];
+    const struct result *example[DIAGNOSIS_UNDETERMINED + 1];
     bool passes_a_timeout;
 };
 
@@ -63,7 +63,10 @@ static struct tally count_failures(const struct plan *plan, const struct results
         if (result->verdict != VERDICT_FAIL) continue;
         const struct finding *finding = &result->details->finding;
         tally.failed++;
-        if (!tally.sure[finding->diagnosis]++) tally.first[finding->diagnosis] = result;
+        const struct result **example = &tally.example[finding->diagnosis];
+        if (!tally.sure[finding->diagnosis]++ ||
+            (finding->explains_others && !(*example)->details->finding.explains_others))
+            *example = result;
         for (int diagnosis = 0; diagnosis < DIAGNOSIS_UNDETERMINED; diagnosis++)
             tally.possible[diagnosis] += (finding->possible & POSSIBLY(diagnosis)) != 0;
     }
@@ -84,7 +87,7 @@ static enum diagnosis best_supported(const struct tally *tally) {
 }
 
 static struct finding sum_up(const struct tally *tally, enum diagnosis diagnosis) {
-    const struct result *example = tally->first[diagnosis];
+    const struct result *example = tally->example[diagnosis];
     struct text others = {0};
     for (int other = DIAGNOSIS_PEER_OPEN; other < DIAGNOSIS_UNDETERMINED; other++)
         if (tally->sure[other] && other != (int)diagnosis)

@@ -96,10 +96,15 @@ static void add_remark(struct result *result, const char *remark) {
     text_format(&result->remark, "%s%s", result->remark.size ? "; " : "", remark);
 }
 
+static bool printed_earlier_copies(const struct trial *trial) {
+    return trial->evidence.want == WANT_SUCCESS &&
+           trial->judged->script->wanted_output == OUTPUT_STREAM &&
+           trial->child.output.capture.size > trial->evidence.peer.sent;
+}
+
 /* Says what a verdict alone would hide, above all that a pass tested less than its name promises.
  */
 static void write_remarks(const struct trial *trial, struct result *result) {
-    enum { LEAST_UPLOAD = 32768 };
     const struct evidence *evidence = &trial->evidence;
     size_t unused = 0;
     for (size_t index = 0; index < result->connection_count; index++)
@@ -114,6 +119,14 @@ static void write_remarks(const struct trial *trial, struct result *result) {
     if (evidence->need_not_retry && trial->judged->script->next)
         add_remark(result, evidence->peer.owes_reply ? "the program failed, and did not try again"
                                                      : "the program did not reuse its connection");
+    if (trial_has(trial, TRAIT_AWAITS_RETRY) && trial->judged->script->next)
+        add_remark(result, "the program did not try again");
+    if (printed_earlier_copies(trial))
+        add_remark(result, "stdout also holds what came before the last connection, which a script "
+                           "can forbid with 'want output'");
+    if (trial_has(trial, TRAIT_CHECKS_UPLOAD) &&
+        (!evidence->stdin_taken || evidence->peer.upload_matched < evidence->stdin_taken))
+        add_remark(result, "the program did not upload its stdin");
     if (trial_has(trial, TRAIT_UPLOAD) && evidence->peer.left_unread < LEAST_UPLOAD)
         add_remark(result, "the program uploaded too little to block a write");
 }

@@ -46,6 +46,13 @@ static bool is_over(struct peer *peer, bool needs_place) {
                           : needs_place && facts.endless && client_ended;
 }
 
+static void show_what_came(const struct heard *heard) {
+    struct text shown = {0};
+    text_escape(&shown, ESCAPE_TERMINAL, heard->bytes, heard->size);
+    (void)fprintf(stderr, "rouse-repro: what came begins with \"%s\"\n", text_string(&shown));
+    text_free(&shown);
+}
+
 static void end_visit(struct server *server, struct visit *visit) {
     peer_stop(visit->connection.peer);
     connection_watch(&visit->connection);
@@ -61,6 +68,7 @@ static void end_visit(struct server *server, struct visit *visit) {
                                                 : "never sent",
                        facts.expecting_line, facts.tls_failure ? ": " : "",
                        facts.tls_failure ? facts.tls_failure : "");
+        if (facts.heard.size && !facts.in_handshake) show_what_came(&facts.heard);
     }
     peer_destroy(visit->connection.peer);
     free(visit);

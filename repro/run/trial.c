@@ -9,6 +9,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Both are more than two sockets hold. The second is really sent, so it is kept smaller. */
+enum { BLOCKED_UPLOAD_SIZE = 16 << 20, CHECKED_UPLOAD_SIZE = 8 << 20 };
+
+static int64_t checked_upload_size(const struct trial *trial) {
+    return trial_has(trial, TRAIT_CHECKS_UPLOAD) ? CHECKED_UPLOAD_SIZE : 0;
+}
+
 /* A part that stalls, with another after it, is there to be timed out. */
 static bool timeout_runs(const struct trial *trial) {
     const struct script *script = trial->test_case->script;
@@ -100,6 +107,8 @@ static void record_what_is_asked(struct trial *trial) {
         test_case->subject[0] ? SUBJECT_CUT_OFF : test_case->script->exit_status;
     evidence->resets_blur = test_case->resets_blur;
     evidence->is_built_in = trial_has(trial, TRAIT_BUILT_IN);
+    evidence->copy_is_implied = !evidence->is_built_in && !test_case->subject[0] &&
+                                test_case->script->wanted_output == OUTPUT_STREAM;
     evidence->timeout_runs = timeout_runs(trial);
     evidence->lacks_timeout = trial_has(trial, TRAIT_NO_TIMEOUT);
     evidence->need_not_retry = trial_has(trial, TRAIT_NEED_NOT_RETRY);
@@ -107,14 +116,14 @@ static void record_what_is_asked(struct trial *trial) {
 }
 
 bool trial_start_program(struct trial *trial, int port) {
-    enum { UPLOAD_SIZE = 16 << 20 };
     const struct test_case *test_case = trial->test_case;
     struct evidence *evidence = &trial->evidence;
     trial->output.script = test_case->script;
     trial->child.on_output = on_output;
     trial->child.on_errors = on_errors;
     trial->child.context = trial;
-    trial->child.input_left = trial_has(trial, TRAIT_UPLOAD) ? UPLOAD_SIZE : 0;
+    trial->child.input_size =
+        trial_has(trial, TRAIT_UPLOAD) ? BLOCKED_UPLOAD_SIZE : checked_upload_size(trial);
     record_what_is_asked(trial);
 
     uv_mutex_lock(&trial->arena->spawn_mutex);
@@ -137,20 +146,24 @@ bool trial_start_peer(struct trial *trial, struct connection *connection,
                       const struct script *script, struct wire *wire) {
     const struct test_case *test_case = trial->test_case;
     /* Otherwise a check that the port is open could not be told from a short visit. */
-    bool waits_for_checks = test_case->script->next && !script->input_steps;
-    const struct peer_setup setup = {
-        .script = script,
-        .seed = trial->seed,
-        .checks_echo = trial->evidence.is_server,
-        .starts_deaf = test_case->peer_is_deaf,
-        .starts_tls = trial_has(trial, TRAIT_TLS),
-        .lingers = trial->doubt == DOUBT_CLOSE,
-        .holds_fin_back = trial->doubt == DOUBT_FIN,
-        .blind_settle_ms = trial_has(trial, TRAIT_OWN_TIMEOUT) ? test_case->timeout_ms / 8 : 0,
-        .delay_ms = waits_for_checks ? CONNECTION_GRACE_MS : 0,
-        .identity = trial->arena->identity,
-        .on_reply = connection == &trial->neighbour ? NULL : on_reply,
-        .context = trial};
+    bool waits_for_checks =
+        test_case->script->next && !script->input_steps && !trial_has(trial, TRAIT_AWAITS_RETRY);
+    /* A timeout that runs during a `settle` must not come before the step after it. */
+    bool must_hurry =
+        timeout_runs(trial) && trial_has(trial, TRAIT_OWN_TIMEOUT | TRAIT_AWAITS_RETRY);
+    const struct peer_setup setup = {.script = script,
+                                     .seed = trial->seed,
+                                     .checks_echo = trial->evidence.is_server,
+                                     .starts_deaf = test_case->peer_is_deaf,
+                                     .starts_tls = trial_has(trial, TRAIT_TLS),
+                                     .lingers = trial->doubt == DOUBT_CLOSE,
+                                     .holds_fin_back = trial->doubt == DOUBT_FIN,
+                                     .blind_settle_ms = must_hurry ? test_case->timeout_ms / 8 : 0,
+                                     .delay_ms = waits_for_checks ? CONNECTION_GRACE_MS : 0,
+                                     .upload_size = checked_upload_size(trial),
+                                     .identity = trial->arena->identity,
+                                     .on_reply = connection == &trial->neighbour ? NULL : on_reply,
+                                     .context = trial};
     *connection = connection_on(wire);
     connection->script = script;
     if (test_case->adapt_wire) test_case->adapt_wire(wire);
@@ -179,6 +192,8 @@ bool trial_wait(struct trial *trial, int64_t duration_ms) {
 void trial_take_evidence(struct trial *trial) {
     struct evidence *evidence = &trial->evidence;
     evidence->exit = trial->child.exit;
+    if (trial->child.input_given == checked_upload_size(trial))
+        evidence->stdin_taken = trial->child.input_given;
     if (trial->judged) {
         evidence->peer = peer_facts(trial->judged->peer);
         evidence->wanted_bytes = wanted_bytes(trial->judged->script);

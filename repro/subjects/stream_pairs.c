@@ -4,6 +4,7 @@
 #include "subjects/pairs.h"
 #include "system/sockets.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum { NO_TIMEOUT = -1 };
@@ -118,6 +119,66 @@ static int untimed_write(const struct assignment *assignment, bool fixed) {
     return copy_all(&wire, assignment->timeout_ms);
 }
 
+/* Takes each piece of its upload for sent, whatever the write gave. */
+static int short_write(const struct assignment *assignment, bool fixed) {
+    enum { PIECE_SIZE = 65536 };
+    static char upload[16 << 20];
+    size_t size = fread(upload, 1, sizeof upload, stdin);
+    struct wire wire;
+    int room = PIECE_SIZE; /* so that a write is cut short even if the peer reads by then */
+    if (!pair_connect(&wire, assignment->port, assignment->timeout_ms)) return SUBJECT_CUT_OFF;
+    (void)setsockopt(wire.socket, SOL_SOCKET, SO_SNDBUF, (const char *)&room, sizeof room);
+    for (size_t done = 0; done < size;) {
+        int piece = (int)smaller(PIECE_SIZE, (int64_t)(size - done));
+        int count = socket_send(wire.socket, upload + done, (size_t)piece, false);
+        if (!fixed) count = piece;
+        if (count > 0)
+            done += (size_t)count;
+        else if (count != UV_EAGAIN ||
+                 !socket_wait(wire.socket, false, true, assignment->timeout_ms))
+            return SUBJECT_CUT_OFF;
+    }
+    return copy_all(&wire, assignment->timeout_ms);
+}
+
+enum { REPLY_SIZE = 192, REPLY_ROOM = 256 };
+
+/* Fills `reply` from `size` on, and gives its new size. The size is what tells a whole reply, since
+   Wine can show a reset as a clean end. */
+static size_t fetch(int port, int timeout_ms, char reply[REPLY_ROOM], size_t size,
+                    int *last_count) {
+    struct wire wire;
+    *last_count = pair_connect(&wire, port, timeout_ms) ? 1 : UV_ETIMEDOUT;
+    while (*last_count > 0) {
+        char byte = 0;
+        *last_count = pair_receive(&wire, &byte, 1, timeout_ms);
+        if (*last_count > 0 && size < REPLY_ROOM) reply[size++] = byte;
+    }
+    plain_wire_operations.close(&wire);
+    return size;
+}
+
+static int fetch_twice(const struct assignment *assignment, bool times_retry, bool starts_anew) {
+    char reply[REPLY_ROOM];
+    int count = 0;
+    size_t size = fetch(assignment->port, assignment->timeout_ms, reply, 0, &count);
+    if (size < REPLY_SIZE)
+        size = fetch(assignment->port, times_retry ? assignment->timeout_ms : NO_TIMEOUT, reply,
+                     starts_anew ? 0 : size, &count);
+    subject_emit(reply, size);
+    return subject_status_after(count);
+}
+
+/* Forgets to give its second connection the timeout that the first had. */
+static int untimed_retry(const struct assignment *assignment, bool fixed) {
+    return fetch_twice(assignment, fixed, true);
+}
+
+/* Starts the reply again on a second connection, but goes on filling its buffer where it was. */
+static int stale_offset(const struct assignment *assignment, bool fixed) {
+    return fetch_twice(assignment, true, fixed);
+}
+
 /* Sets its timeout on a socket that is already connected. */
 static int untimed_connect(const struct assignment *assignment, bool fixed) {
     struct wire wire;
@@ -166,14 +227,11 @@ static int renewed_deadline(const struct assignment *assignment, bool fixed) {
     return subject_status_after(count);
 }
 
-const struct control_pair stream_pairs[] = {{"untimed-line", untimed_line},
-                                            {"last-line-dropped", last_line_dropped},
-                                            {"split-character", split_character},
-                                            {"polls-for-bytes", polls_for_bytes},
-                                            {"untimed-write", untimed_write},
-                                            {"untimed-connect", untimed_connect},
-                                            {"late-timeout", late_timeout},
-                                            {"socket-left-open", socket_left_open},
-                                            {"leaky-retry", leaky_retry},
-                                            {"renewed-deadline", renewed_deadline},
-                                            {NULL, NULL}};
+const struct control_pair stream_pairs[] = {
+    {"untimed-line", untimed_line},         {"last-line-dropped", last_line_dropped},
+    {"split-character", split_character},   {"polls-for-bytes", polls_for_bytes},
+    {"untimed-write", untimed_write},       {"short-write", short_write},
+    {"untimed-retry", untimed_retry},       {"stale-offset", stale_offset},
+    {"untimed-connect", untimed_connect},   {"late-timeout", late_timeout},
+    {"socket-left-open", socket_left_open}, {"leaky-retry", leaky_retry},
+    {"renewed-deadline", renewed_deadline}, {NULL, NULL}};

@@ -366,6 +366,7 @@ class Serve(Case):
             log = peer.stderr.read()
             self.assertIn(f"connection {len(visits)}: program connected", log)
             self.assertEqual("line 1 of the script expects" in log, visits != [b"hello"], log)
+            self.assertEqual('begins with "bye"' in log, visits == [b"bye"], log)
 
     def test_a_check_of_the_port_uses_up_no_part(self):
         _, address = self.serve(self.script('expect 1\nsend "a"\nnext-connection\nexpect 1\nsend "b"'))

@@ -37,13 +37,34 @@ class Verdicts(Case):
         late = ["--patience=20s", *only("part.silence"), *program("times_out_late")]
         strict, lenient, upload = side_by_side(
             ["--strict", "--timeout=2s", *late], ["--timeout=500ms", *late],
-            ["--strict", "--patience=1s", *only("upload.*"), *program("uploads_its_stdin")])
+            ["--strict", "--patience=1s", *only("upload.never-read"), *program("uploads_its_stdin")])
         self.assertEqual(outcomes(strict + lenient + upload), ["deadline-missed", "pass", "write-blocked"])
         self.assertIn("--strict", strict[0]["replay"])
 
+    def test_an_upload_of_stdin_must_be_whole(self):
+        (whole,), (start,), (gap,) = side_by_side(*(
+            ["--strict", *only("upload.read-late"), *program(name)] for name in
+            ("uploads_all_of_its_stdin", "uploads_the_start_of_its_stdin", "leaves_a_gap_in_its_upload")))
+        self.assertEqual(outcomes([whole, start, gap]), ["pass", "pass", "data-lost"])
+        self.assertNotIn("did not upload", whole.get("remark", ""))
+        self.assertIn("did not upload its stdin", start["remark"])
+        self.assertEqual(gap["offset"], 65536)
+
+    def test_an_early_timeout_is_the_likely_cause_of_the_failures_that_it_brings(self):
+        # The long timeout keeps a slow start from passing for a timeout that came on time.
+        first = self.script('send "with the FIN"\nhalf-close', "a.peer")
+        done = run("client", "--timeout=1min", "--script", first, "--script", self.script("send 1\npause 1min", "b.peer"),
+                   "--script=part.silence", *program("times_out_early"))
+        self.assertRegex(done.stdout, r"Likely cause: .*before its timeout of 60000 ms .*fits 2 of 2")
+
+    def test_a_case_can_be_excluded(self):
+        cases = run_json("client", *only("part.*.parked"), "--exclude=*reset*", "--exclude=*.close.*", *program("sound"))
+        self.assertEqual([case["name"] for case in cases], [PARKED])
+        self.assertIn("no case is left after --exclude", run("client", "--exclude=*", *program("sound")).stderr)
+
     def test_a_run_says_what_it_left_out(self):
         done = run("client", *only(PARKED, "upload.*", "*.drip"), *program("sound"))
-        self.assertIn("Without --strict, this run left out upload.never-read", done.stdout)
+        self.assertIn("Without --strict, this run left out upload.read-late, upload.never-read", done.stdout)
         self.assertIn("Without --deadline total, this run left out part.drip", done.stdout)
 
     def test_a_program_that_always_fails_passes_nothing(self):
@@ -101,6 +122,16 @@ class Connections(Case):
         self.assertEqual([each["unused"] for each in checked[0]["connections"]], [True, False])
         self.assertEqual([each["peer_ending"] for each in retried[1]["connections"]], ["reset"] * 2)
 
+    def test_a_retry_is_served_but_not_demanded(self):
+        wanted = {"sound": "the program did not try again",
+                  "keeps_a_pool": "the program did not try again",
+                  "retries": "which a script can forbid with 'want output'",
+                  "retries_and_prints_the_last": "2 connections"}
+        runs = side_by_side(*([*only("retry.*"), *program(name)] for name in wanted))
+        for remark, cases in zip(wanted.values(), runs):
+            self.assertEqual(outcomes(cases), ["pass"] * 2, cases)
+            self.assertTrue(cases[0]["remark"].endswith(remark), cases)
+
     def test_a_later_part_serves_a_retry(self):
         reset = self.script("send 40\nsettle\npause 200ms\nreset\nnext-connection\nsend 100", "reset")
         stall = self.script("send 40\nstall\nnext-connection\nsend 100", "stall")
@@ -123,6 +154,14 @@ CURL = ["--", "curl", "-qsS", "--noproxy", "*"]
 
 
 class Http(Case):
+    def test_a_mistake_in_a_script_is_easy_to_find(self):
+        reply = 'send "HTTP/1.0 200 OK\\r\\n\\r\\nhi"'
+        self.script('expect "GET "\nexpect "/other" within 1s\n' + reply, "a.peer")
+        self.script('expect "GET"\n' + reply + "\nhalf-close", "b.peer")
+        unmet, uncopied = run_json("client", "--script", self.folder, *CURL, "http://{host}:{port}/path")
+        self.assertIn('what came for line 2 begins with "/path HTTP/1.1', "".join(unmet["evidence"]))
+        self.assertIn("'want output any'", uncopied["fix"])
+
     def test_curl_with_two_requests_and_a_timeout_of_its_own(self):
         cases = run_json("client", "--protocol=http", "--strict", "--deadline=total", "--timeout=2s",
                          *CURL, "--fail-early", "-m2", "{url}", "{url}")

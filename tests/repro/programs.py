@@ -174,6 +174,31 @@ def uploads_its_stdin():
     copy(connection)
 
 
+def uploads_all_of_its_stdin():
+    connection = connect()
+    connection.sendall(sys.stdin.buffer.read())
+    copy(connection)
+
+
+def uploads_the_start_of_its_stdin():
+    connection = connect()
+    connection.sendall(sys.stdin.buffer.read(100000))
+    copy(connection)
+
+
+def leaves_a_gap_in_its_upload():
+    upload, connection = sys.stdin.buffer.read(), connect()
+    connection.sendall(upload[:65536] + b"!" + upload[131072:])
+    copy(connection)
+
+
+def times_out_early():
+    connection = connect()
+    out.write(connection.recv(65536))
+    connection.settimeout(0.2)
+    copy(connection)
+
+
 def times_out_late():
     connection = connect()
     connection.settimeout(4 * timeout_s)
@@ -234,24 +259,27 @@ def retries_for_ever():
     retry(10000, len)
 
 
-def starts_tls():
+def tls_context():
     import ssl
 
+    context = ssl.create_default_context(cafile=os.environ.get("CA"))
+    context.verify_flags |= ssl.VERIFY_X509_STRICT
+    context.options &= ~ssl.OP_IGNORE_UNEXPECTED_EOF  # some releases of Python set it
+    return context
+
+
+def starts_tls():
+    context = tls_context()
     connection = connect()
     connection.sendall(b"STARTTLS\r\n")
     connection.recv(2)
-    context = ssl.create_default_context(cafile=os.environ.get("CA"))
     secure = context.wrap_socket(connection, server_hostname="localhost", suppress_ragged_eofs=False)
     print(secure.version(), flush=True)
     copy(secure)
 
 
 def reads_tls():
-    import ssl
-
-    context = ssl.create_default_context(cafile=os.environ.get("CA"))
-    context.verify_flags |= ssl.VERIFY_X509_STRICT
-    copy(context.wrap_socket(connect(), server_hostname="127.0.0.1", suppress_ragged_eofs=False))
+    copy(tls_context().wrap_socket(connect(), server_hostname="127.0.0.1", suppress_ragged_eofs=False))
 
 
 def prints_the_first_piece_of_a_reply():
