@@ -17,7 +17,7 @@ def draw_panel(row: dict[str, Any]) -> list[str]:
         shapes += [
             f'<text x="{BAR_LEFT - 6}" y="{top + 11}" text-anchor="end">{escape(name)}</text>',
             f'<rect x="{BAR_LEFT}" y="{top}" width="{result["value"] * scale:.1f}" height="14"'
-            f' fill="{"#d9622b" if name == "rouse" else "#a9b4bf"}"/>',
+            f' fill="{"#d9622b" if name.startswith("rouse") else "#a9b4bf"}"/>',
             f'<path d="M{least:.1f} {top + 7}H{most:.1f}" stroke="#222"/>',
             f'<text x="{most + 6:.1f}" y="{top + 11}">{result["value"]:,.0f}</text>',
         ]

@@ -107,7 +107,8 @@ def main() -> None:
             if failure.returncode != NO_ROOM:
                 raise
             print(f"{row.name}: NOT MEASURED, rouse gave ROUSE_ENOMEM", flush=True)
-    report = {"machine": describe_machine(), "rounds": options.rounds, "rows": records}
+    figures = [{key: record[key] for key in ("name", "unit", "results")} for record in records]
+    report = {"machine": describe_machine(), "rounds": options.rounds, "rows": figures}
     options.output.mkdir(parents=True, exist_ok=True)
     (options.output / "performance.json").write_text(json.dumps(report, indent=1) + "\n")
     (options.output / "performance.svg").write_text(draw(report))

@@ -9,24 +9,24 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
-def describe_target(target: dict[str, Any]) -> str:
-    what = f"of {target['rival']}" if target["rival"] else target["figure"].replace("_", " ")
-    text = (f"{number(target['measured'])} {what if what != 'value' else ''}".strip() +
-            f" ({'≥' if target['at_least'] else '≤'} {number(target['bound'])})")
-    return text if target["met"] else f"**missed: {text}**"
-
-
 def describe_row(row: dict[str, Any]) -> str:
-    medians = "<br>".join(f"{name} {number(result['value'])}"
-                          for name, result in row["results"].items())
-    targets = "<br>".join(map(describe_target, row["targets"]))
-    return f"| {row['name']}, {row['unit']} | {medians} | {targets} |\n"
+    """Contestants whose name begins with "rouse" are ours, and the others are rivals."""
+    ours, rivals = [], []
+    for name, result in row["results"].items():
+        if name.startswith("rouse"):
+            variant = name.removeprefix("rouse").removeprefix(", ")
+            ours.append(number(result["value"]) + (f" ({variant})" if variant else ""))
+        else:
+            ratio = row["results"]["rouse"]["value"] / result["value"]
+            rivals.append(f"{name} {number(result['value'])} (**{ratio:.2f}**)")
+    return f"| {row['name']} | {row['unit']} | {'<br>'.join(ours)} | {'<br>'.join(rivals)} |\n"
 
 
 def insert_table(page: str, report: dict[str, Any]) -> str:
     machine = report["machine"]
     table = (f"Medians of {report['rounds']} rounds on two cores: {machine['processor']},"
              f" Linux {machine['kernel']}.\n\n"
-             "| Work | Median | rouse's result (target) |\n| --- | --- | --- |\n" +
+             "| Work | Unit | rouse | Others, and rouse's figure divided by theirs |\n"
+             "| --- | --- | --- | --- |\n" +
              "".join(map(describe_row, report["rows"])))
     return page[:page.index(START)] + START + table + page[page.index(END):]
