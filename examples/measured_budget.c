@@ -1,6 +1,6 @@
 /* Each request's time is divided between two hops by the p99 of their latencies. The first guess is
- * that they take equally long, and in truth the second takes nine times as long as the first. Sleeps
- * stand in for the network. */
+ * that they take equally long, and in truth the second takes nine times as long as the first.
+ * Sleeps stand in for the network. */
 #include <rouse.h>
 
 #include <stdio.h>

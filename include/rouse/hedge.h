@@ -75,8 +75,8 @@ static inline rouse_hedge_stats rouse_hedger_stats(rouse_hedger *hedger) {
     return stats;
 }
 
-/** A percentile of the last 1,000 latencies, such as 99, or `guess` until 50 are known and for NULL.
- * It is worked out after every 50. 0 counts as 1, and anything over 100 as 100, the longest.
+/** A percentile of the last 1,000 latencies, such as 99, or `guess` until 50 are known and for
+ * NULL. It is worked out after every 50. 0 counts as 1, and anything over 100 as 100, the longest.
  * rouse_budget_weight turns it into a hop's share of a budget. */
 ROUSE_API rouse_duration rouse_hedger_latency(rouse_hedger *hedger, uint32_t percentile,
                                               rouse_duration guess);

@@ -12,7 +12,7 @@ typedef struct scene {
     bool through_busy; /* the child's home is on thread 3, which is busy too */
     bool acts_at_home; /* thread 0 acts by itself before it turns busy */
     rouse_duration timeout;
-    rouse_scope *scope;
+    rouse_scope *scope, *obstacle;
     rouse_token *token;
     atomic_bool started, acted, ended;
     int child_status;
@@ -168,24 +168,45 @@ PLAIN_CASE(a_deadline_that_was_put_off_does_not_cut_the_child_short) {
     }
 }
 
+static int start_nothing(rouse_completion *completion, void *arg) {
+    (void)completion, (void)arg;
+    return 0;
+}
+
+static bool withdraw_slowly(void *arg) {
+    stay_busy_until(&((scene *)arg)->ended);
+    return true;
+}
+
+static int hold_up_the_mail(void *self) {
+    return rouse_await("nothing", start_nothing, withdraw_slowly, self);
+}
+
+static int cancel_the_obstacle_and_act(void *arg) {
+    scene *self = arg;
+    stay_busy_until(&self->started);
+    rouse_scope_cancel(self->obstacle);
+    return run_actor(self);
+}
+
+/* The spawn reads the mail, but the obstacle's cancel comes first and holds the request up. */
 static int ask_then_spawn(void *arg) {
     scene *self = arg;
-    rouse_scope *outer = test_scope();
     self->scope = test_scope();
-    test_sleeper first = {.duration = TEST_SOON}; /* so that the request has a route to go by */
-    EXPECT_OK(rouse_spawn_on(self->scope, 1, test_sleeper_task, &first));
-    EXPECT_OK(rouse_spawn_on(outer, 2, run_actor, self));
+    EXPECT_OK(rouse_spawn_on(self->scope, 2, cancel_the_obstacle_and_act, self));
+    self->obstacle = test_scope();
+    EXPECT_OK(rouse_spawn(self->obstacle, hold_up_the_mail, self));
+    test_settle();
     self->started = true;
     stay_busy_until(&self->acted);
     EXPECT_OK(rouse_spawn_on(self->scope, 3, be_a_busy_home, self));
-    stay_busy_until(&self->ended);
-    return rouse_scope_close(outer, rouse_scope_close(self->scope, 0));
+    return rouse_scope_close(self->scope, rouse_scope_close(self->obstacle, 0));
 }
 
 PLAIN_CASE(a_request_that_is_still_in_the_mail_reaches_the_children_of_a_later_child) {
     if (test_threads() > 1) return;
-    for (int round = 0; round < 20; round++) {
-        scene self = {.act = round % 2 ? stop : cancel, .stoppable = round % 2};
+    for (int stops = 0; stops < 2; stops++) {
+        scene self = {.act = stops ? stop : cancel, .stoppable = stops};
         EXPECT_OK(test_run_on(4, ask_then_spawn, &self));
         EXPECT_STATUS(self.child_status, ROUSE_ECANCELED);
     }
