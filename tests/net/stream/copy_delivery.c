@@ -74,7 +74,8 @@ static int read_slowly(rouse_stream *stream, rouse_duration pause, size_t goal, 
 
 enum { REPLY_BYTES = 1024 * 1024 };
 
-/* Windows discards unread input at a reset, so these stop at the last byte and do not dawdle. */
+/* Windows discards unread input at a reset, so these stop at the last byte and do not dawdle. They
+   run on the virtual clock, where a busy machine cannot use up the time for the delivery. */
 static void expect_whole_reply(relay *self) {
     size_t total = 0;
     EXPECT_OK(
@@ -82,7 +83,7 @@ static void expect_whole_reply(relay *self) {
     EXPECT_EQ(total, REPLY_BYTES);
 }
 
-TASK_CASE(what_was_read_before_a_reset_reaches_a_slow_reader_before_the_reset_does) {
+VIRTUAL_CASE(what_was_read_before_a_reset_reaches_a_slow_reader_before_the_reset_does) {
     for (int both_ways = 0; both_ways < 2; both_ways++) {
         relay self = {source_of(REPLY_BYTES), test_tcp_pair(), .both_ways = both_ways};
         rouse_abort(self.source.client);
@@ -105,7 +106,7 @@ VIRTUAL_CASE(a_reset_long_after_the_last_write_still_waits_for_the_delivery) {
 }
 #endif
 
-TASK_CASE(a_whole_reply_is_delivered_although_its_sender_refuses_a_late_write) {
+VIRTUAL_CASE(a_whole_reply_is_delivered_although_its_sender_refuses_a_late_write) {
     relay self = {source_of(REPLY_BYTES), test_tcp_pair(), .both_ways = true};
     test_close(&self.source.client);
     start_relay(&self);
