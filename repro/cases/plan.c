@@ -170,10 +170,11 @@ static const char *shortest_name(const struct paths *paths, const char *path) {
 
 static bool suits_command(const struct settings *settings, const char *path,
                           const struct script *script) {
-    const char *step = script->uses_tls      ? "tls"
-                       : script->next        ? "next-connection"
-                       : script->exit_status ? "want exit"
-                                             : NULL;
+    const char *step = script->uses_tls         ? "tls"
+                       : script->next           ? "next-connection"
+                       : script->exit_status    ? "want exit"
+                       : script->allows_success ? "or output"
+                                                : NULL;
     return !step || settings->command == COMMAND_CLIENT ||
            complain("%s: '%s' is only for 'client' and 'serve'", path, step);
 }

@@ -1,5 +1,7 @@
 #include "diagnosis/diagnose.h"
 
+#include "base/plural.h"
+
 #include <inttypes.h>
 
 static void describe_socket(struct text *lines, const char *owner, struct socket_row row) {
@@ -20,8 +22,8 @@ static void describe_socket(struct text *lines, const char *owner, struct socket
 static void describe_bytes(struct text *lines, const struct evidence *evidence) {
     const struct peer_facts *peer = &evidence->peer;
     const struct copy_facts *copy = &peer->copy;
-    text_format(lines, "the peer sent %" PRId64 " bytes and received %" PRId64, peer->sent,
-                peer->received);
+    text_format(lines, "the peer sent %" PRId64 " byte%s and received %" PRId64, peer->sent,
+                plural(peer->sent), peer->received);
     if (!evidence->is_server) text_format(lines, "; stdout got %" PRId64, copy->seen);
     text_add(lines, "\n");
     if (peer->expecting_line && peer->heard.size && !peer->in_handshake) {

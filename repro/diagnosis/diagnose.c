@@ -179,9 +179,11 @@ static struct finding false_success(const struct evidence *evidence) {
                         "A reply is whole only with all of its headers and its Content-Length or "
                         "last chunk, or if it has neither, with a clean end (under TLS, "
                         "close_notify). Fail on anything less.");
+    if (peer->ending == ENDING_RESET && !peer->endless)
+        return found(DIAGNOSIS_TRUNCATION_HIDDEN,
+                     "the peer reset the connection, and the program exited 0");
     if (peer->ending != ENDING_NONE && !peer->endless)
-        return found(DIAGNOSIS_TRUNCATION_HIDDEN, "the peer %s, and the program exited 0",
-                     peer->ending == ENDING_RESET ? "reset the connection" : "cut its reply short");
+        return missed_cut("the peer cut its reply short, and the program exited 0");
     if (evidence->want == WANT_TIMEOUT &&
         evidence->exit.at_ms - peer->connected_ms >= evidence->timeout_ms / 2)
         return found(DIAGNOSIS_TRUNCATION_HIDDEN,
@@ -249,6 +251,26 @@ static struct finding judge_client(const struct evidence *evidence) {
             "Read the program's stderr: it failed for another reason than the one meant.");
     if (evidence->want == WANT_TIMEOUT) return judge_timeout(evidence);
     return whole_or_lost(evidence, evidence->wanted_bytes);
+}
+
+/* Either a failure or the right output will do, so all that counts is what a success printed. */
+static struct finding judge_either(const struct evidence *evidence) {
+    const struct peer_facts *peer = &evidence->peer;
+    if (!exited_cleanly(evidence)) {
+        struct evidence failed = *evidence;
+        failed.want = WANT_FAILURE;
+        failed.wanted_bytes = 0;
+        return judge_client(&failed);
+    }
+    if (!peer->copy.differs && peer->copy.matched == evidence->wanted_bytes)
+        return (struct finding){0};
+    if (peer->ending == ENDING_HALF_CLOSE || peer->ending == ENDING_RESET)
+        return false_success(evidence);
+    return with_fix(found(DIAGNOSIS_TRUNCATION_HIDDEN,
+                          "the program exited 0, and its output is not what the script wants"),
+                    "After a reply that is cut short or late, close the connection, and then fail "
+                    "or ask again on a new one. A retry must repeat neither output nor a change "
+                    "that the server has made, and must report itself on stderr alone.");
 }
 
 static struct finding judge_server(const struct evidence *evidence) {
@@ -336,7 +358,9 @@ struct finding diagnose(const struct evidence *evidence) {
     if (evidence->hung) return diagnose_hang(evidence);
     /* An endless repeat always has one more expect. */
     if (peer->expecting_line && !peer->endless) return unmet_expectation(evidence);
-    if (peer->copy.differs) return wrong_bytes(evidence);
-    struct finding finding = evidence->is_server ? judge_server(evidence) : judge_client(evidence);
+    if (peer->copy.differs && !evidence->allows_success) return wrong_bytes(evidence);
+    struct finding finding = evidence->is_server        ? judge_server(evidence)
+                             : evidence->allows_success ? judge_either(evidence)
+                                                        : judge_client(evidence);
     return finding.diagnosis || finding.shows_nothing ? finding : judge_afterwards(evidence);
 }

@@ -42,6 +42,7 @@ struct evidence {
     bool timeout_runs;    /* the program has `timeout_ms`, even if no timeout is wanted of it */
     bool lacks_timeout;   /* nothing says that it has any */
     bool need_not_retry;  /* it may report a request that got no reply */
+    bool allows_success;  /* it may exit 0 after all, if its output is the one that is wanted */
     bool connect_unanswered;
     bool is_local; /* the stream is a pipe or a local socket */
 

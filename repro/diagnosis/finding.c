@@ -79,6 +79,12 @@ struct finding with_doubt(struct finding finding, enum doubt doubt) {
     return finding;
 }
 
+struct finding missed_cut(const char *summary) {
+    return with_fix(found(DIAGNOSIS_TRUNCATION_HIDDEN, "%s", summary),
+                    "An end of stream inside a reply is an error. Check that the reply has reached "
+                    "the length or the end mark that the protocol gives it.");
+}
+
 struct finding missed_end_of_reply(const char *summary) {
     return with_fix(
         found(DIAGNOSIS_EOF_MISSED, "%s", summary),

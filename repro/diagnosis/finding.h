@@ -17,5 +17,7 @@ struct finding missed_end_of_reply(const char *summary);
 struct finding diagnose_connect(const struct evidence *evidence);
 /* For a program that connected and then stopped making progress. */
 struct finding diagnose_hang(const struct evidence *evidence);
+/* The program took a FIN inside a reply for the reply's end. */
+struct finding missed_cut(const char *summary);
 
 #endif

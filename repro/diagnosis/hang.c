@@ -1,6 +1,8 @@
 /* The hangs that look alike from outside, told apart by the kernel's table and by a probe. */
 #include "diagnosis/finding.h"
 
+#include "base/plural.h"
+
 #include <inttypes.h>
 
 enum {
@@ -103,8 +105,8 @@ static struct finding fin_has_arrived(const struct evidence *evidence) {
         return found(DIAGNOSIS_EOF_MISSED, "the FIN has arrived, and the program never read it");
     return found(DIAGNOSIS_EOF_MISSED,
                  "the FIN has arrived, and the program read neither it nor the %" PRId64
-                 " bytes before it",
-                 unread - 1);
+                 " byte%s before it",
+                 unread - 1, plural(unread - 1));
 }
 
 static struct finding no_fin_arrived(const struct evidence *evidence) {

@@ -60,6 +60,10 @@ bool play_expect(struct peer *peer, const struct step *step) {
     player_hear(peer, text_string(&peer->input), peer->input.size);
     if (step->within_ms) player_count_progress(peer, limit_ms);
     for (bool is_late = false; !consume(peer, step, &bytes_left);) {
+        if (step->allows_eof && facts->other_ending != ENDING_NONE) {
+            facts->expecting_line = 0;
+            return true;
+        }
         facts->expecting_line = facts->kept_alive ? 0 : step->line;
         if (is_late) facts->missed_within_ms = step->within_ms;
         if (is_late || facts->other_ending != ENDING_NONE || !player_may_continue(peer))

@@ -1,5 +1,6 @@
 /* How the peer's thread waits, receives and sends. */
 #include "base/clock.h"
+#include "base/plural.h"
 #include "peer/player.h"
 #include "system/sockets.h"
 
@@ -33,8 +34,8 @@ void player_count_progress(struct peer *peer, int64_t at_ms) {
 void player_note(struct peer *peer, const char *what) {
     if (peer->setup.log && peer->in_run) {
         char sends[64];
-        (void)snprintf(sends, sizeof sends, "peer sent %" PRId64 " bytes",
-                       peer->facts.sent - peer->sent_before_run);
+        int64_t size = peer->facts.sent - peer->sent_before_run;
+        (void)snprintf(sends, sizeof sends, "peer sent %" PRId64 " byte%s", size, plural(size));
         peer->setup.log(peer->setup.context, sends);
     }
     if (peer->setup.log) peer->setup.log(peer->setup.context, what);
@@ -140,8 +141,9 @@ static void count_sent(struct peer *peer, const char *data, size_t count) {
         facts->longest_gap_ms = larger(facts->longest_gap_ms, now_ms() - facts->last_send_ms);
     facts->last_send_ms = now_ms();
     if (!facts->endless) facts->progress_ms = facts->last_send_ms;
-    timeline_add(&peer->timeline, facts->last_send_ms, "peer %s %" PRId64 " bytes",
-                 peer->in_run ? "finished sending" : "sent", facts->sent - peer->sent_before_run);
+    int64_t run_size = facts->sent - peer->sent_before_run;
+    timeline_add(&peer->timeline, facts->last_send_ms, "peer %s %" PRId64 " byte%s",
+                 peer->in_run ? "finished sending" : "sent", run_size, plural(run_size));
     peer->in_run = true;
 }
 

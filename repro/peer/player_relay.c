@@ -1,6 +1,7 @@
 /* The steps that relay between the program and the upstream. Between two of them the connection to
    the upstream rests, and the program's input belongs to the other steps. */
 #include "base/clock.h"
+#include "base/plural.h"
 #include "peer/player.h"
 #include "relay/link.h"
 
@@ -104,8 +105,9 @@ static void end_step(struct peer *peer) {
         (void)snprintf(what, sizeof what, "peer cannot reach the upstream: %s",
                        uv_strerror(relay->link.status));
     else
-        (void)snprintf(what, sizeof what, "peer relayed %" PRId64 " bytes up and %" PRId64 " down",
-                       relay->passed[REQUESTS], relay->passed[REPLIES]);
+        (void)snprintf(what, sizeof what, "peer relayed %" PRId64 " byte%s up and %" PRId64 " down",
+                       relay->passed[REQUESTS], plural(relay->passed[REQUESTS]),
+                       relay->passed[REPLIES]);
     player_note(peer, what);
     if (relay->link.flows[REQUESTS].got_reset) player_note_other_ending(peer, WIRE_RESET);
     if (!relay->link.is_over) return;

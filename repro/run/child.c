@@ -31,9 +31,11 @@ static void on_read(uv_stream_t *pipe, ssize_t count, const uv_buf_t *buffer) {
     }
     if (count <= 0) return;
     struct capture *capture = &stream->capture;
-    text_append(&capture->head, buffer->base,
-                (size_t)smaller(count, CAPTURE_LIMIT - (int64_t)capture->head.size));
-    capture->size += count;
+    if (!child->captures_no_more) {
+        text_append(&capture->head, buffer->base,
+                    (size_t)smaller(count, CAPTURE_LIMIT - (int64_t)capture->head.size));
+        capture->size += count;
+    }
     if (stream == &child->output) child->on_output(child->context, buffer->base, (size_t)count);
     if (stream == &child->errors && child->on_errors)
         child->on_errors(child->context, buffer->base, (size_t)count);

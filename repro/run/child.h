@@ -32,6 +32,7 @@ struct child {
     int64_t input_given;
     char input_lines[32768];
     struct exit_facts exit;
+    bool captures_no_more; /* what a probe brings out is not what the program wrote as it hung */
     bool has_loop;
     bool started;
     void (*on_output)(void *context, const char *data, size_t size);

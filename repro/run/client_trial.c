@@ -113,6 +113,7 @@ static void examine_hang(struct trial *trial) {
     child_pump(&trial->child);
     trial->evidence.hung = !trial->child.exit.at_ms;
     if (!trial->evidence.hung) return;
+    trial->child.captures_no_more = true;
     probe_hang(trial);
     trial_stop_peers(trial);
 }

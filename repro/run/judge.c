@@ -1,5 +1,7 @@
 #include "run/judge.h"
 
+#include "base/plural.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -86,9 +88,10 @@ static void describe_connections(const struct result *result, struct text *lines
         if (record->is_unused)
             text_format(lines, "connection %zu was closed unused\n", index + 1);
         else
-            text_format(
-                lines, "connection %zu: the peer sent %" PRId64 " bytes and received %" PRId64 "\n",
-                index + 1, record->sent, record->received);
+            text_format(lines,
+                        "connection %zu: the peer sent %" PRId64 " byte%s and received %" PRId64
+                        "\n",
+                        index + 1, record->sent, plural(record->sent), record->received);
     }
 }
 

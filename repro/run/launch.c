@@ -92,6 +92,13 @@ struct launch launch_prepare(const char *const *command, const struct option_lis
     return launch;
 }
 
+void launch_describe_failure(const struct launch *launch, int status, struct text *message) {
+    text_format(message, "cannot start %s: %s", launch->arguments[0], uv_strerror(status));
+    if (status == UV_ENOENT && strchr(launch->arguments[0], ' '))
+        text_add(message, " (there is no shell: give each word as an argument of its own, or put "
+                          "sh -c in front)");
+}
+
 static void free_strings(char **strings) {
     for (char **string = strings; *string; string++)
         free(*string);

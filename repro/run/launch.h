@@ -23,6 +23,8 @@ void fill_in(struct text *filled, const char *pattern, const struct placeholders
 /* `command` ends with NULL. `variables` are NAME=VALUE, and the last of a name counts. */
 struct launch launch_prepare(const char *const *command, const struct option_list *variables,
                              const struct placeholders *values);
+/* Appends why the program could not be started. `status` is a libuv error code. */
+void launch_describe_failure(const struct launch *launch, int status, struct text *message);
 void launch_free(struct launch *launch);
 
 #endif

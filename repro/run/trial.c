@@ -1,6 +1,7 @@
 #include "run/trial.h"
 
 #include "base/clock.h"
+#include "base/folder.h"
 #include "run/launch.h"
 #include "subjects/subjects.h"
 
@@ -47,7 +48,8 @@ static struct launch prepare_launch(const struct trial *trial, int port) {
     const struct placeholders values = {.port = port,
                                         .timeout_ms = timeout_for_program(trial),
                                         .url = settings->protocol ? url : NULL,
-                                        .ca = trial->arena->authority_path};
+                                        .ca = trial->arena->authority_path,
+                                        .dir = trial->folder.data};
     return launch_prepare(own[4] ? own : (const char *const *)settings->operands,
                           &settings->variables, &values);
 }
@@ -112,7 +114,15 @@ static void record_what_is_asked(struct trial *trial) {
     evidence->timeout_runs = timeout_runs(trial);
     evidence->lacks_timeout = trial_has(trial, TRAIT_NO_TIMEOUT);
     evidence->need_not_retry = trial_has(trial, TRAIT_NEED_NOT_RETRY);
+    evidence->allows_success = test_case->script->allows_success;
     evidence->connect_unanswered = trial_has(trial, TRAIT_UNANSWERED);
+}
+
+static bool make_folder(struct trial *trial) {
+    if (!program_mentions(trial->arena->settings, "{dir}")) return true;
+    int status = folder_make_temporary(&trial->folder);
+    if (status) text_format(&trial->trouble, "cannot make a folder: %s", uv_strerror(status));
+    return status == 0;
 }
 
 bool trial_start_program(struct trial *trial, int port) {
@@ -125,6 +135,7 @@ bool trial_start_program(struct trial *trial, int port) {
     trial->child.input_size =
         trial_has(trial, TRAIT_UPLOAD) ? BLOCKED_UPLOAD_SIZE : checked_upload_size(trial);
     record_what_is_asked(trial);
+    if (!make_folder(trial)) return false;
 
     uv_mutex_lock(&trial->arena->spawn_mutex);
     if (trial->arena->settings->backends.count)
@@ -135,9 +146,7 @@ bool trial_start_program(struct trial *trial, int port) {
     int status = child_start(&trial->child, launch.arguments);
     uv_mutex_unlock(&trial->arena->spawn_mutex);
 
-    if (status)
-        text_format(&trial->trouble, "cannot start %s: %s", launch.arguments[0],
-                    uv_strerror(status));
+    if (status) launch_describe_failure(&launch, status, &trial->trouble);
     launch_free(&launch);
     return status == 0;
 }
@@ -253,6 +262,8 @@ void trial_finish(struct trial *trial) {
         peer_destroy(trial->connections[index].peer);
     peer_destroy(trial->neighbour.peer);
     plain_wire_operations.destroy(&trial->listener);
+    if (trial->folder.data) folder_remove(trial->folder.data);
+    text_free(&trial->folder);
     output_free(&trial->output);
     text_free(&trial->trouble);
     text_free(&trial->child.output.capture.head);

@@ -43,6 +43,7 @@ struct trial {
     struct text trouble;     /* why the trial could not be held at all */
     const char *skip_reason; /* why it turned out to show nothing */
     struct child child;
+    struct text folder; /* for {dir}, if the program asks for one */
     struct wire listener;
     struct connection connections[TRIAL_CONNECTION_LIMIT]; /* in the order in which they came */
     size_t connection_count;

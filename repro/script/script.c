@@ -106,6 +106,9 @@ static bool parse_expect(struct parser *parser, struct step *step) {
         step->kind = STEP_EXPECT_REQUEST;
     else if (!parse_data(parser, step))
         return false;
+    step->allows_eof = step->kind == STEP_EXPECT && words_accept(words, "or");
+    if (step->allows_eof && !words_accept(words, "eof"))
+        return words_fail(words, "only 'eof' can follow 'or'");
     if (!words_accept(words, "within")) return true;
     if (!words_duration(words, &step->within_ms)) return false;
     return (step->within_ms > 0 && step->within_ms <= SCRIPT_PAUSE_LIMIT_MS) ||

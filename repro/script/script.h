@@ -51,6 +51,7 @@ struct step {
     int64_t amount;
     struct text text;
     int64_t within_ms; /* for an expect; 0: no limit */
+    bool allows_eof;   /* for an expect: the end of the program's stream meets it too */
     bool skips_notify; /* for a half-close or close under TLS */
     int64_t second_ms;
     bool is_upstream; /* it counts or slows the program's bytes, not the upstream's */
@@ -83,7 +84,8 @@ struct script {
     int64_t timeout_ms;  /* from `want timeout 2s`, or 0 */
     int64_t exit_status; /* from `want exit N`, or 0 */
     enum wanted_output wanted_output;
-    struct text output; /* for OUTPUT_TEXT */
+    struct text output;  /* for OUTPUT_TEXT */
+    bool allows_success; /* with that output, in place of the failure or timeout that is wanted */
     struct phrase *phrases;
     size_t phrase_count;
 };

@@ -49,6 +49,14 @@ static bool parse_timeout(struct words *words, struct script *script) {
            words_fail(words, "a timeout must be from 10 ms to 10 minutes");
 }
 
+static bool parse_alternative(struct words *words, struct script *script,
+                              struct want_lines *lines) {
+    if (script->want == WANT_SUCCESS || !words_accept(words, "output") || !words_at_quote(words))
+        return words_fail(words, "'or' joins 'failure' or a timeout's time with 'output \"text\"'");
+    script->allows_success = true;
+    return parse_output(words, script, lines);
+}
+
 bool wants_parse(struct words *words, struct script *script, struct want_lines *lines) {
     static const struct {
         const char *name;
@@ -65,7 +73,8 @@ bool wants_parse(struct words *words, struct script *script, struct want_lines *
         if (!words_accept(words, outcomes[index].name)) continue;
         script->want = outcomes[index].want;
         return words_claim_once(words, &lines->outcome, "the outcome wanted") &&
-               (script->want != WANT_TIMEOUT || parse_timeout(words, script));
+               (script->want != WANT_TIMEOUT || parse_timeout(words, script)) &&
+               (!words_accept(words, "or") || parse_alternative(words, script, lines));
     }
     return words_fail(words, "'want' needs success, failure, timeout, exit, output or stderr");
 }

@@ -181,7 +181,7 @@ bool words_hex(struct words *words, struct text *bytes) {
     bool valid = !is_quoted || words_string(words, &digits);
     while (!is_quoted && !words_at_end(words)) {
         struct words ahead = *words;
-        if (words_accept(&ahead, "within")) break;
+        if (words_accept(&ahead, "within") || words_accept(&ahead, "or")) break;
         if (digits.size) text_add(&digits, " ");
         if (!take_continuation(words)) take_as_typed(words, &digits);
     }

@@ -1,10 +1,9 @@
 #include "sweep/account.h"
 
+#include "base/plural.h"
 #include "run/judge.h"
-#include "sweep/lines.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 const char *fault_phrase(enum fault fault) {
     static const char *const phrases[FAULT_COUNT] = {
@@ -58,17 +57,15 @@ static void describe_cut(const struct proxy_facts *relay, struct text *lines) {
     text_free(&around);
 }
 
-static void write_evidence(const struct sweep *sweep, const struct run *run,
-                           struct details *details) {
+static void write_evidence(const struct run *run, struct details *details) {
     const struct proxy_facts *relay = &run->relay;
     struct text *lines = &details->evidence;
     struct evidence evidence = run->evidence;
-    if (lines->size && strncmp(lines->data, "stdout ", strlen("stdout ")) == 0)
-        describe_first_difference(&details->output.head, &sweep->healthy_output.head, lines);
+    int64_t opened = relay->connections - relay->connections_before;
     describe_cut(relay, lines);
-    if (relay->connections > relay->connections_before)
-        text_format(lines, "the program opened %" PRId64 " more connections after the fault\n",
-                    relay->connections - relay->connections_before);
+    if (opened > 0)
+        text_format(lines, "the program opened %" PRId64 " more connection%s after the fault\n",
+                    opened, plural(opened));
     if (evidence.hung && relay->waits_for_server)
         text_add(lines, "a connection with no fault still waits for the server\n");
     if (evidence.hung && evidence.released_socket)
@@ -83,30 +80,19 @@ static void write_evidence(const struct sweep *sweep, const struct run *run,
     describe_evidence(&evidence, lines);
 }
 
-static void add_word(struct text *command, const char *word, const char *folder) {
-    struct text filled = {0};
-    for (const char *at; folder && (at = strstr(word, "{dir}")) != NULL;
-         word = at + strlen("{dir}"))
-        text_format(&filled, "%.*s%s", (int)(at - word), word, folder);
-    text_add(&filled, word);
-    text_add(command, " ");
-    system_quote(command, filled.data);
-    text_free(&filled);
-}
-
-void write_program(const struct sweep *sweep, const char *folder, struct text *command) {
+void write_program(const struct sweep *sweep, struct text *command) {
     const struct settings *settings = sweep->settings;
     replay_add_time(command, "--timeout", sweep->timeout_ms,
                     settings->timeout_ms || !sweep->timeout_ms ? 0 : DEFAULT_TIMEOUT_MS);
     replay_add_time(command, "--patience", settings->patience_ms, DEFAULT_PATIENCE_MS);
     replay_add_time(command, "--startup", settings->startup_ms, DEFAULT_STARTUP_MS);
-    for (size_t index = 0; index < settings->variables.count; index++) {
-        text_add(command, " --env");
-        add_word(command, settings->variables.items[index], folder);
-    }
+    for (size_t index = 0; index < settings->variables.count; index++)
+        replay_add_option(command, "--env", settings->variables.items[index]);
     text_add(command, " --");
-    for (char **argument = settings->operands; *argument; argument++)
-        add_word(command, *argument, folder);
+    for (char **argument = settings->operands; *argument; argument++) {
+        text_add(command, " ");
+        system_quote(command, *argument);
+    }
 }
 
 static void write_replay(const struct sweep *sweep, const struct strike *strike,
@@ -121,11 +107,11 @@ static void write_replay(const struct sweep *sweep, const struct strike *strike,
     text_format(command, " --fault %s --at %" PRId64 ":%" PRId64 ":%" PRId64,
                 fault_name(strike->fault), strike->point.connection, strike->point.turn,
                 strike->point.offset);
-    write_program(sweep, NULL, command);
+    write_program(sweep, command);
 }
 
 void account_for(const struct sweep *sweep, const struct run *run, struct details *details) {
     write_timeline(sweep, run, &details->timeline);
-    write_evidence(sweep, run, details);
+    write_evidence(run, details);
     write_replay(sweep, &run->strike, &details->replay);
 }

@@ -12,6 +12,6 @@ void describe_place(const struct sweep *sweep, enum fault fault, struct point fi
 /* Adds the timeline, the evidence and the replay command of a run that failed. */
 void account_for(const struct sweep *sweep, const struct run *run, struct details *details);
 /* Appends the options and the command line that `rouse-repro client` shares with the sweep. */
-void write_program(const struct sweep *sweep, const char *folder, struct text *command);
+void write_program(const struct sweep *sweep, struct text *command);
 
 #endif

@@ -1,8 +1,10 @@
 /* Turns the attempts into results: one for each cause, and one for each fault that did no harm. */
+#include "base/plural.h"
 #include "run/judge.h"
 #include "sweep/account.h"
 #include "sweep/save.h"
 #include "sweep/spans.h"
+#include "sweep/transcript.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -48,13 +50,11 @@ static struct result *add_result(const struct sweep *sweep, struct results *resu
     return result;
 }
 
-static const char *plural(int64_t count) {
-    return count == 1 ? "" : "s";
-}
-
 static const char *harm_phrase(const struct attempt *attempt) {
     static const char *const phrases[] = {
         [HARM_WRONG_RESULT] = "is taken for success",
+        [HARM_EXTRA_OUTPUT] = "leads to a retry that leaves extra output",
+        [HARM_OTHER_VALUES] = "leads to a retry that gives other values",
         [HARM_STALE_ANSWER] = "is taken for the next request's answer",
         [HARM_SLOW_TO_LEAVE] = "holds the program far past its timeout",
         [HARM_HANG] = "hangs the program",
@@ -105,7 +105,7 @@ static void excuse_if_unframed(const struct sweep *sweep, const struct attempt *
     const struct span *span = &result->spans[result->span_count - 1];
     const struct turn *turn = recording_find(&sweep->recording, span->connection, span->turn);
     if (model->strike.fault == FAULT_FIN && model->harm == HARM_WRONG_RESULT && turn &&
-        turn->ends_with_fin && span->last == turn->reply_size - 1)
+        turn->ends_with_fin && !turn->is_framed && span->last == turn->reply_size - 1)
         text_add(lines, "the server closes after this reply: if nothing else marks its end, the "
                         "fault is the protocol's\n");
 }
@@ -136,7 +136,9 @@ static struct details *details_for(const struct sweep *sweep, const struct attem
 }
 
 static void name_cause(const struct attempt *model, struct result *result) {
-    static const char *const suffixes[HARM_CRASH + 1] = {[HARM_STALE_ANSWER] = ".stale",
+    static const char *const suffixes[HARM_CRASH + 1] = {[HARM_EXTRA_OUTPUT] = ".extra",
+                                                         [HARM_OTHER_VALUES] = ".altered",
+                                                         [HARM_STALE_ANSWER] = ".stale",
                                                          [HARM_SLOW_TO_LEAVE] = ".slow",
                                                          [HARM_ENDLESS] = ".endless"};
     const char *suffix = suffixes[model->harm];
@@ -151,11 +153,13 @@ static const struct attempt *middle_of_span(const struct sweep *sweep, struct at
     return next_like(sweep, first + (end_of_span(sweep, first) - first) / 2, first);
 }
 
+/* The replay of a hang costs the whole patience, so one of those has to do. */
 static void save_spans(struct sweep *sweep, struct attempt *model, const char *name) {
+    int limit = model->harm == HARM_HANG || model->harm == HARM_ENDLESS ? 1 : SAVED_SPAN_LIMIT;
     struct attempt *first = model;
-    for (int number = 1; first && number <= SAVED_SPAN_LIMIT; number++) {
+    for (int number = 1; first && number <= limit; number++) {
         const struct attempt *middle = middle_of_span(sweep, first);
-        save_script(sweep, can_be_saved(sweep, middle) ? middle : first, name, number);
+        save_script(sweep, has_transcript(sweep, middle) ? middle : first, name, number);
         first = next_like(sweep, end_of_span(sweep, first) + 1, model);
     }
 }

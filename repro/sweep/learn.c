@@ -1,5 +1,6 @@
 /* The healthy runs: before the faults, and after them. */
 #include "base/clock.h"
+#include "sweep/difference.h"
 #include "sweep/verdict.h"
 
 #include <inttypes.h>
@@ -39,8 +40,21 @@ static bool ran_out_of_time(const struct sweep *sweep, const struct run *run) {
            (sweep->timeout_ms && run->ended_ms - run->evidence.started_ms >= sweep->timeout_ms);
 }
 
-static bool refuse(struct sweep *sweep, const struct run *run) {
+/* The end of what the program said, on one line. */
+static void quote_last_words(const struct text *said, struct text *message) {
     enum { SHOWN_SIZE = 400 };
+    const char *separator = "; it says: ";
+    for (size_t at = said->size > SHOWN_SIZE ? said->size - SHOWN_SIZE : 0; at < said->size; at++) {
+        if (strchr(" \t\r\n", said->data[at])) {
+            if (!*separator) separator = " ";
+        } else {
+            text_format(message, "%s%c", separator, said->data[at]);
+            separator = "";
+        }
+    }
+}
+
+static bool refuse(struct sweep *sweep, const struct run *run) {
     struct text message = {0};
     if (!run->relay.upstream_status)
         text_add(&message, sweep->baseline.count ? "a healthy run fails, after one that did not: "
@@ -50,13 +64,8 @@ static bool refuse(struct sweep *sweep, const struct run *run) {
         text_add(&message, " (if it only needs longer, raise --startup)");
     else if (ran_out_of_time(sweep, run) && program_takes_timeout(sweep->settings))
         text_add(&message, " (if its timeout is too short, raise --timeout)");
-    const struct text *said = run->errors.size ? &run->errors.head : &run->output.head;
-    size_t end = said->size;
-    while (end && strchr("\r\n", said->data[end - 1]))
-        end--;
-    int size = (int)smaller((int64_t)end, SHOWN_SIZE);
-    if (size && !run->relay.upstream_status)
-        text_format(&message, "; it says: %.*s", size, said->data + end - size);
+    if (!run->relay.upstream_status)
+        quote_last_words(run->errors.size ? &run->errors.head : &run->output.head, &message);
     (void)sweep_abandon(sweep, "%s", message.data);
     text_free(&message);
     return false;
@@ -272,7 +281,9 @@ static struct details *describe_suffering(struct sweep *sweep, struct run *run) 
                             "the server has suffered: with no fault at all, %s", cause.data),
                       "Read the server's log. A broken connection may have crashed it, or left a "
                       "lock or half a write behind. The other findings may be due to that."));
-    if (is_well(run)) (void)baseline_compare(&sweep->baseline, &run->outcome, &details->evidence);
+    if (is_well(run))
+        (void)describe_difference(&sweep->baseline, &run->outcome, &details->output.head,
+                                  &sweep->healthy_output.head, &details->evidence);
     text_free(&cause);
     return details;
 }
@@ -283,7 +294,7 @@ static void excuse_alike(struct sweep *sweep, const struct capture *output) {
     uv_mutex_lock(&sweep->mutex);
     for (size_t index = 0; index < sweep->attempt_count; index++) {
         struct attempt *attempt = &sweep->attempts[index];
-        if (attempt->harm != HARM_WRONG_RESULT || attempt->details->output.size != output->size ||
+        if (!is_wrong_result(attempt->harm) || attempt->details->output.size != output->size ||
             memcmp(text_string(&attempt->details->output.head), text_string(&output->head),
                    output->head.size) != 0)
             continue;

@@ -149,3 +149,29 @@ enum likeness likeness_of(const struct digest *digest, const struct digest *cons
     if (!has_form) return digest->size == first->size ? LIKENESS_NEAR : LIKENESS_OTHER;
     return likeness == LIKENESS_NEAR ? LIKENESS_NEAR : LIKENESS_OTHER;
 }
+
+static bool fits_column(const struct field *field, struct samples healthy, size_t index) {
+    if (fields_are_equal(field, &healthy.items[0]->fields[index])) return true;
+    return column_at(healthy, index, false) == COLUMN_ANY_WORD && field->is_word &&
+           field->size >= least_word_size(healthy, index);
+}
+
+size_t first_unlike_field(const struct digest *digest, const struct digest *const *healthy,
+                          size_t count) {
+    const struct samples samples = {healthy, count};
+    size_t index = 0;
+    for (; column_at(samples, index, false) != COLUMN_OUT_OF_STEP; index++)
+        if (index == digest->head_count || !fits_column(&digest->fields[index], samples, index))
+            return index;
+    return index < digest->head_count && share_a_form(samples) ? index : SIZE_MAX;
+}
+
+bool holds_healthy_fields(const struct digest *digest, const struct digest *const *healthy,
+                          size_t count) {
+    const struct samples samples = {healthy, count};
+    if (!share_a_form(samples)) return false;
+    size_t found = 0;
+    for (size_t index = 0; index < digest->head_count && found < healthy[0]->count; index++)
+        found += fits_column(&digest->fields[index], samples, found);
+    return found == healthy[0]->count;
+}

@@ -17,6 +17,13 @@ enum likeness {
 /* `count` is at least 1. */
 enum likeness likeness_of(const struct digest *digest, const struct digest *const *healthy,
                           size_t count);
+/* The index of the first field that no healthy run could have had there, which may be the count of
+   the fields. SIZE_MAX if the healthy runs fall out of step before any is found. */
+size_t first_unlike_field(const struct digest *digest, const struct digest *const *healthy,
+                          size_t count);
+/* Whether it has all the fields of a healthy run, in their order, whatever stands between them. */
+bool holds_healthy_fields(const struct digest *digest, const struct digest *const *healthy,
+                          size_t count);
 bool digests_are_equal(const struct digest *one, const struct digest *other);
 
 #endif

@@ -1,7 +1,6 @@
 #include "sweep/lines.h"
 
 #include "report/report.h"
-#include "sweep/recording.h"
 
 #include <string.h>
 
@@ -24,19 +23,15 @@ static bool are_equal(const char *one, size_t one_size, const char *other, size_
     return one_size == other_size && memcmp(one, other, one_size) == 0;
 }
 
-void describe_first_difference(const struct text *output, const struct text *healthy,
-                               struct text *lines) {
+bool quote_line(const struct text *text, size_t number, struct text *quoted) {
     enum { SHOWN_SIZE = 100 };
-    struct line got = lines_of(output);
-    struct line wanted = lines_of(healthy);
-    if (!is_plain_text(text_string(healthy), healthy->size)) return;
-    for (int number = 1; advance(&wanted); number++) {
-        if (advance(&got) && are_equal(got.start, got.size, wanted.start, wanted.size)) continue;
-        text_format(lines, "line %d of a healthy run's stdout is \"", number);
-        text_append(lines, wanted.start, wanted.size < SHOWN_SIZE ? wanted.size : SHOWN_SIZE);
-        text_add(lines, wanted.size > SHOWN_SIZE ? "...\"\n" : "\"\n");
-        return;
-    }
+    struct line line = lines_of(text);
+    while (number-- > 0)
+        if (!advance(&line)) return false;
+    text_add(quoted, "\"");
+    text_append(quoted, line.start, line.size < SHOWN_SIZE ? line.size : SHOWN_SIZE);
+    text_add(quoted, line.size > SHOWN_SIZE ? "...\"" : "\"");
+    return true;
 }
 
 static bool holds_line(const struct text *text, const struct line *wanted) {

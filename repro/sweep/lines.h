@@ -6,9 +6,8 @@
 
 #include <stdbool.h>
 
-/* Appends a sentence with the first healthy line that `output` does not have in its place. */
-void describe_first_difference(const struct text *output, const struct text *healthy,
-                               struct text *lines);
+/* Appends the start of that line, counted from 1, in quotes. False if there is no such line. */
+bool quote_line(const struct text *text, size_t number, struct text *quoted);
 /* Whether a line ends in the word that belongs to an earlier one, as "b = apple" does where a
    healthy run prints "a = apple" and "b = banana". */
 bool has_shifted_answer(const struct text *output, const struct text *healthy);

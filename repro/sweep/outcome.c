@@ -1,8 +1,7 @@
 #include "sweep/outcome.h"
 
-#include "sweep/folder.h"
+#include "base/folder.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -126,34 +125,17 @@ static enum likeness compare_part(const struct baseline *baseline, const struct 
     return outcome->count == first->count ? LIKENESS_NEAR : LIKENESS_OTHER;
 }
 
-static void describe_part(struct text *lines, const struct part *healthy,
-                          const struct digest *digest) {
-    text_add(lines, *healthy->name ? healthy->name : "stdout");
-    if (!digest)
-        text_add(lines, " is missing\n");
-    else if (digest->size == healthy->digest.size)
-        text_format(lines, " has %" PRId64 " bytes, as in a healthy run, but other ones\n",
-                    digest->size);
-    else
-        text_format(lines, " has %" PRId64 " bytes, and in a healthy run %" PRId64 "\n",
-                    digest->size, healthy->digest.size);
-}
-
 /* A file that no healthy run leaves, such as the part that a retry gave up, does no harm. */
 enum likeness baseline_compare(const struct baseline *baseline, const struct outcome *outcome,
-                               struct text *difference) {
+                               struct unlike_part *unlike) {
     enum likeness worst = LIKENESS_SAME;
-    const struct part *worst_part = NULL;
-    const struct digest *worst_digest = NULL;
     for (size_t index = 0; index < baseline->samples[0].count && worst != LIKENESS_OTHER; index++) {
         const struct digest *digest = NULL;
         enum likeness likeness = compare_part(baseline, outcome, index, &digest);
         if (likeness <= worst) continue;
         worst = likeness;
-        worst_part = &baseline->samples[0].parts[index];
-        worst_digest = digest;
+        if (unlike) *unlike = (struct unlike_part){&baseline->samples[0].parts[index], digest};
     }
-    if (worst_part && difference) describe_part(difference, worst_part, worst_digest);
     return worst;
 }
 

@@ -30,11 +30,17 @@ struct baseline {
     size_t count;
 };
 
+struct unlike_part {
+    const struct part *healthy;
+    const struct digest *digest; /* NULL if the file is missing */
+};
+
 /* Takes over `outcome`. A full baseline keeps its first samples and its latest. */
 void baseline_learn(struct baseline *baseline, struct outcome *outcome);
-/* Appends a line to `difference`, if that is not NULL, for the part that differs most. */
+/* Unless the outcome is the same, sets `unlike`, which may be NULL, to the part that differs most.
+ */
 enum likeness baseline_compare(const struct baseline *baseline, const struct outcome *outcome,
-                               struct text *difference);
+                               struct unlike_part *unlike);
 /* Whether every healthy run had exactly the same stdout. */
 bool baseline_has_fixed_output(const struct baseline *baseline);
 void baseline_free(struct baseline *baseline);

@@ -85,6 +85,7 @@ static void relay_all(void *argument) {
         orders = publish(proxy);
         if (!orders.stop) wait_for_work(proxy);
     }
+    striker_count_written(&proxy->striker);
     (void)publish(proxy);
     while (proxy->count)
         close_relayed(proxy->items[--proxy->count]);

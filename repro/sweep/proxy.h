@@ -30,6 +30,7 @@ struct proxy_facts {
     int64_t released_ms;
     bool was_reused;            /* at the release it was open, and the program had sent again */
     bool moved_since;           /* bytes have got through since the release */
+    int64_t written;            /* in all, by a program that is not read; known only at the stop */
     char before[CUT_TEXT_SIZE]; /* the reply's bytes on either side of the point */
     char after[CUT_TEXT_SIZE];
     size_t before_size;

@@ -2,7 +2,9 @@
 
 #include "base/clock.h"
 
+#include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct turn *recording_find(const struct recording *recording, int64_t connection, int64_t number) {
     for (size_t index = recording->count; index-- > 0;) {
@@ -13,11 +15,22 @@ struct turn *recording_find(const struct recording *recording, int64_t connectio
     return NULL;
 }
 
-static void note_line_ends(struct turn *turn, const char *data, size_t size) {
+static bool line_starts_with(const struct turn *turn, const char *start) {
+    return turn->line_size >= strlen(start) && memcmp(turn->line_start, start, strlen(start)) == 0;
+}
+
+static void note_lines(struct turn *turn, const char *data, size_t size) {
     enum { SEARCH_LIMIT = 4096 };
-    for (int64_t at = 0; at < smaller((int64_t)size, SEARCH_LIMIT - turn->reply_size); at++)
-        if (data[at] == '\n' && turn->line_count < TURN_LINE_LIMIT)
+    for (int64_t at = 0; at < smaller((int64_t)size, SEARCH_LIMIT - turn->reply_size); at++) {
+        if (turn->line_size < TURN_LINE_START_SIZE)
+            turn->line_start[turn->line_size++] = (char)tolower((unsigned char)data[at]);
+        if (data[at] != '\n') continue;
+        if (turn->line_count < TURN_LINE_LIMIT)
             turn->line_ends[turn->line_count++] = (int32_t)(turn->reply_size + at + 1);
+        turn->is_framed |= line_starts_with(turn, "content-length:") ||
+                           line_starts_with(turn, "transfer-encoding: chunked");
+        turn->line_size = 0;
+    }
 }
 
 static void keep_bytes(struct recording *recording, struct turn *turn, enum direction direction,
@@ -44,7 +57,7 @@ struct turn *recording_add(struct recording *recording, int64_t connection, int6
         turn = &recording->turns[recording->count++];
         *turn = (struct turn){.connection = connection, .number = number};
     }
-    if (direction == REPLIES) note_line_ends(turn, data, size);
+    if (direction == REPLIES) note_lines(turn, data, size);
     *(direction == REPLIES ? &turn->reply_size : &turn->request_size) += (int64_t)size;
     if (recording->keeps_bytes && !recording->lacks_bytes)
         keep_bytes(recording, turn, direction, data, size);

@@ -8,6 +8,7 @@ enum {
     RECORDING_TURN_LIMIT = 10000,
     RECORDING_BYTE_LIMIT = 200 * 1024, /* a script of 1 MB holds this much, however it is escaped */
     TURN_LINE_LIMIT = 8,
+    TURN_LINE_START_SIZE = 32,
     TURN_REQUEST_END_SIZE = 256
 };
 
@@ -22,6 +23,9 @@ struct turn {
     int32_t line_ends[TURN_LINE_LIMIT];
     size_t line_count;
     bool ends_with_fin; /* the server closed after it, before the client did */
+    bool is_framed;     /* a header of HTTP, or of its kin, tells where the reply ends */
+    char line_start[TURN_LINE_START_SIZE]; /* of the line that is under way, in lower case */
+    size_t line_size;
     /* Only in a recording that keeps bytes. */
     struct text request_end;
     struct text reply;

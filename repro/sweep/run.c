@@ -1,9 +1,9 @@
 #include "sweep/run.h"
 
 #include "base/clock.h"
+#include "base/folder.h"
 #include "run/launch.h"
 #include "run/patience.h"
-#include "sweep/folder.h"
 
 #include <stdlib.h>
 
@@ -49,8 +49,12 @@ static bool start_program(struct live *live, const struct placeholders *values) 
     live->run->evidence.started_ms = now_ms();
     int status = child_start(&live->child, launch.arguments);
     uv_mutex_unlock(&sweep->spawn_mutex);
-    if (status)
-        (void)sweep_abandon(sweep, "cannot start %s: %s", launch.arguments[0], uv_strerror(status));
+    if (status) {
+        struct text message = {0};
+        launch_describe_failure(&launch, status, &message);
+        (void)sweep_abandon(sweep, "%s", message.data);
+        text_free(&message);
+    }
     launch_free(&launch);
     return status == 0;
 }
@@ -144,6 +148,7 @@ static void examine_hang(struct live *live) {
     /* Taking evidence takes time. If the program ended meanwhile, it is evidence of no hang. */
     child_pump(&live->child);
     evidence->hung = !live->child.exit.at_ms;
+    live->child.captures_no_more = evidence->hung;
     if (!evidence->hung || evidence->released_socket || run->relay.released_ms ||
         evidence->peer.other_ending == ENDING_RESET)
         return;
@@ -223,7 +228,7 @@ static void run_through_proxy(struct live *live, const char *folder) {
     take_outcome(live, &values);
 }
 
-static void remove_shared_results(const struct sweep *sweep) {
+void remove_shared_results(const struct sweep *sweep) {
     const struct option_list *names = &sweep->settings->results;
     for (size_t index = 0; index < names->count; index++)
         if (sweep->removes[index]) folder_remove(names->items[index]);

@@ -25,6 +25,8 @@ struct run {
 
 /* False if the sweep was abandoned meanwhile. Either way `run` is for run_free. */
 bool run_program(struct sweep *sweep, struct run *run);
+/* Removes the results outside {dir} that the sweep's runs have made. */
+void remove_shared_results(const struct sweep *sweep);
 bool run_succeeded(const struct run *run);
 void run_free(struct run *run);
 

@@ -12,12 +12,18 @@
 enum harm {
     HARM_NONE,
     HARM_WRONG_RESULT,
+    HARM_EXTRA_OUTPUT, /* these two are wrong results that come of a retry */
+    HARM_OTHER_VALUES,
     HARM_STALE_ANSWER,
     HARM_SLOW_TO_LEAVE,
     HARM_HANG,
     HARM_ENDLESS,
     HARM_CRASH
 };
+
+static inline bool is_wrong_result(enum harm harm) {
+    return harm >= HARM_WRONG_RESULT && harm <= HARM_OTHER_VALUES;
+}
 
 enum progress {
     ATTEMPT_PENDING,
@@ -38,6 +44,7 @@ struct attempt {
     const char *reason;      /* for a skip */
     enum harm harm;          /* these two are for a failure */
     struct details *details; /* its summary tells of this run alone */
+    struct recording talk; /* with --save, of a failure in which the talk went on after the fault */
 };
 
 struct sweep {
@@ -58,6 +65,10 @@ struct sweep {
     bool leaves_files;
     int64_t jobs;
     struct text notes;
+    bool made_save_folder;
+    int saved_count;
+    enum { HEALTHY_UNTRIED, HEALTHY_REPLAYS, HEALTHY_TOO_LONG, HEALTHY_FAILS } healthy_script;
+    int signal_number;         /* that ended it, or 0 */
     struct details *suffering; /* why the server no longer counts as healthy, or NULL */
 
     uv_mutex_t spawn_mutex;
@@ -68,8 +79,9 @@ struct sweep {
     bool has_drifted;  /* a part of the result that was stable at first has changed since */
     const char *stage; /* NULL after the last */
     int64_t runs;
+    size_t talk_size; /* the memory that the attempts' recordings have taken */
     bool is_abandoned;
-    struct text trouble; /* why it was abandoned, if not for a signal */
+    struct text trouble; /* why it was abandoned, unless that has been said */
 };
 
 /* Ends the sweep with this message, unless it has ended already. Returns false. */

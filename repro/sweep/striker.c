@@ -216,3 +216,22 @@ void striker_reset(struct striker *striker) {
     link_close(&victim->link);
     if (victim->client.is_open) victim->client.operations.reset(&victim->client);
 }
+
+void striker_count_written(struct striker *striker) {
+    enum { LIMIT_MS = 3000, WAIT_MS = 50 };
+    if (!striker->facts.peer.deaf) return;
+    struct wire *client = &striker->victim->client;
+    const struct queue *queue = &striker->victim->link.flows[REQUESTS].queue;
+    striker->facts.written = queue->passed + (int64_t)queue_size(queue);
+    for (int64_t limit_ms = now_ms() + LIMIT_MS; client->is_open && now_ms() < limit_ms;) {
+        char chunk[QUEUE_CHUNK_SIZE];
+        size_t count = 0;
+        enum wire_status status = client->operations.receive(client, chunk, sizeof chunk, &count);
+        if (status == WIRE_OK)
+            striker->facts.written += (int64_t)count;
+        else if (status == WIRE_AGAIN)
+            client->operations.wait(client, true, false, WAIT_MS);
+        else
+            return;
+    }
+}

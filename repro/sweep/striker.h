@@ -32,5 +32,7 @@ void striker_review(struct striker *striker, struct relayed *relayed);
 bool striker_is_busy(const struct striker *striker);
 void striker_release(struct striker *striker);
 void striker_reset(struct striker *striker);
+/* Once the program is gone: empties the sockets that were not read, to see what it had written. */
+void striker_count_written(struct striker *striker);
 
 #endif

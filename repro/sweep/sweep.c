@@ -2,8 +2,9 @@
 #include "sweep/sweep.h"
 
 #include "base/clock.h"
+#include "base/folder.h"
 #include "base/loop.h"
-#include "sweep/folder.h"
+#include "base/plural.h"
 #include "sweep/points.h"
 #include "sweep/save.h"
 
@@ -83,6 +84,10 @@ static bool prepare(struct sweep *sweep) {
     if (!settings->upstream) return complain("'sweep' needs the real server: --upstream HOST:PORT");
     const char *cause = upstream_find(&sweep->upstream, settings->upstream);
     if (cause) return complain("cannot use the upstream %s: %s", settings->upstream, cause);
+    if (!settings->port && !program_mentions(settings, "{port}") &&
+        program_mentions(settings, "{url}"))
+        return complain("a sweep does not replace {url}, since it knows neither the protocol nor "
+                        "the path: write it out, as in http://{host}:{port}/page");
     if (!settings->port && !program_mentions(settings, "{port}"))
         return complain("no argument of %s holds {port}, so it cannot know where to connect",
                         settings->operands[0]);
@@ -92,7 +97,7 @@ static bool prepare(struct sweep *sweep) {
     if (!sweep->timeout_ms && program_takes_timeout(settings))
         sweep->timeout_ms = DEFAULT_TIMEOUT_MS;
     if (!choose_faults(sweep)) return false;
-    int status = settings->save ? prepare_save_folder(settings->save) : 0;
+    int status = settings->save ? prepare_save_folder(sweep) : 0;
     if (status) return complain("cannot write to %s: %s", settings->save, uv_strerror(status));
     return check_results(sweep);
 }
@@ -148,8 +153,7 @@ static void supervise(struct sweep *sweep, struct interruptions *interruptions) 
     text_free(&shown);
 }
 
-/* Returns the number of the signal that ended it, or 0. */
-static int run_stages(struct sweep *sweep) {
+static void run_stages(struct sweep *sweep) {
     struct interruptions interruptions;
     struct strays strays;
     uv_thread_t conductor;
@@ -164,7 +168,34 @@ static int run_stages(struct sweep *sweep) {
     }
     system_kill_strays(&strays);
     close_loop(&interruptions.loop);
-    return interruptions.signal_number;
+    sweep->signal_number = interruptions.signal_number;
+    if (!sweep->signal_number) return;
+    text_free(&sweep->trouble);
+    text_add(&sweep->trouble, "interrupted");
+}
+
+/* A point past the end of its turn is still tried, since the turns of TLS vary. */
+static void explain_missing_point(struct sweep *sweep) {
+    const struct point *point = &sweep->only_point;
+    const struct turn *turn = recording_find(&sweep->recording, point->connection, point->turn);
+    const char *at = sweep->settings->at;
+    int64_t turns = 0;
+    for (size_t index = 0; index < sweep->recording.count; index++)
+        turns += sweep->recording.turns[index].connection == point->connection;
+    if (point->connection > sweep->healthy_connections) {
+        (void)sweep_abandon(sweep,
+                            "--at %s does not exist: a healthy run has %" PRId64 " connection%s",
+                            at, sweep->healthy_connections, plural(sweep->healthy_connections));
+    } else if (!turn) {
+        (void)sweep_abandon(sweep, "--at %s does not exist: that connection has %" PRId64 " turn%s",
+                            at, turns, plural(turns));
+    } else {
+        bool in_request = sweep->attempts[0].strike.fault == FAULT_DEAF;
+        int64_t size = in_request ? turn->request_size : turn->reply_size;
+        if (point->offset >= size)
+            (void)sweep_abandon(sweep, "--at %s does not exist: that %s has %" PRId64 " byte%s", at,
+                                in_request ? "request" : "reply", size, plural(size));
+    }
 }
 
 static void check_something_was_judged(struct sweep *sweep) {
@@ -174,12 +205,16 @@ static void check_something_was_judged(struct sweep *sweep) {
         if (attempt->progress != ATTEMPT_SKIPPED) return;
         reason = attempt->reason;
     }
-    if (!sweep->suffering) (void)sweep_abandon(sweep, "no fault could be tried: %s", reason);
+    if (sweep->suffering) return;
+    if (sweep->only_point.turn && sweep->attempt_count) explain_missing_point(sweep);
+    (void)sweep_abandon(sweep, "no fault could be tried: %s", reason);
 }
 
 static void sweep_free(struct sweep *sweep) {
-    for (size_t index = 0; index < sweep->attempt_count; index++)
+    for (size_t index = 0; index < sweep->attempt_count; index++) {
         details_free(sweep->attempts[index].details);
+        recording_free(&sweep->attempts[index].talk);
+    }
     free(sweep->attempts);
     details_free(sweep->suffering);
     baseline_free(&sweep->baseline);
@@ -199,13 +234,14 @@ int run_sweep(const struct settings *settings, struct results *results) {
     if (uv_mutex_init(&sweep.mutex) || uv_mutex_init(&sweep.spawn_mutex)) abort();
     int status = STATUS_WRONG_USE;
     if (prepare(&sweep)) {
-        int signal_number = run_stages(&sweep);
+        run_stages(&sweep);
         check_something_was_judged(&sweep);
         if (!sweep.is_abandoned) sweep_report(&sweep, results);
         if (!sweep.is_abandoned) status = 0;
-        if (signal_number) status = 128 + signal_number;
-        if (status) (void)complain("%s", signal_number ? "interrupted" : sweep.trouble.data);
+        if (sweep.signal_number) status = 128 + sweep.signal_number;
+        if (sweep.trouble.size) (void)complain("%s", sweep.trouble.data);
     }
+    tidy_save_folder(&sweep);
     results->elapsed_ms = now_ms() - started_ms;
     sweep_free(&sweep);
     return status;

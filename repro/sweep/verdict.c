@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "sweep/account.h"
+#include "sweep/difference.h"
 #include "sweep/lines.h"
 
 #include <inttypes.h>
@@ -17,23 +18,23 @@ bool learn_from_control(struct sweep *sweep, struct outcome *outcome) {
     return likeness != LIKENESS_OTHER;
 }
 
-static enum likeness compare(struct sweep *sweep, const struct run *run, struct text *difference) {
-    uv_mutex_lock(&sweep->mutex);
-    enum likeness likeness = baseline_compare(&sweep->baseline, &run->outcome, difference);
-    uv_mutex_unlock(&sweep->mutex);
-    return likeness;
-}
-
 /* The minute may have turned since the healthy runs. Then a fresh one differs in the same way. */
-static bool gave_healthy_result(struct sweep *sweep, const struct run *run,
-                                struct text *difference) {
-    if (compare(sweep, run, NULL) == LIKENESS_NEAR) {
+static enum difference compare(struct sweep *sweep, const struct run *run, struct text *lines) {
+    uv_mutex_lock(&sweep->mutex);
+    enum likeness likeness = baseline_compare(&sweep->baseline, &run->outcome, NULL);
+    uv_mutex_unlock(&sweep->mutex);
+    if (likeness == LIKENESS_SAME) return DIFFERENCE_NONE;
+    if (likeness == LIKENESS_NEAR) {
         struct run control = {.is_healthy = true};
         if (run_program(sweep, &control) && run_succeeded(&control))
             (void)learn_from_control(sweep, &control.outcome);
         run_free(&control);
     }
-    return compare(sweep, run, difference) == LIKENESS_SAME;
+    uv_mutex_lock(&sweep->mutex);
+    enum difference difference = describe_difference(
+        &sweep->baseline, &run->outcome, &run->output.head, &sweep->healthy_output.head, lines);
+    uv_mutex_unlock(&sweep->mutex);
+    return difference;
 }
 
 struct details *details_of(struct run *run, struct finding finding) {
@@ -62,23 +63,29 @@ static struct finding stale_answer(const char *summary) {
                     "on it: the late reply would be read as that one's answer.");
 }
 
-static struct finding wrong_result(const struct sweep *sweep, const struct run *run) {
-    struct finding finding =
-        found(DIAGNOSIS_TRUNCATION_HIDDEN, "the program exited 0 with another result");
-    if (run->relay.connections > sweep->healthy_connections && run->output.size &&
-        run->output.size >= sweep->healthy_output.size)
-        return with_fix(
-            finding,
-            "The program tried again. A retry must not repeat what the first try wrote, nor a "
-            "change that the server has already made, and must report itself on stderr alone.");
-    if (run->strike.fault != FAULT_FIN) return finding;
-    return with_fix(finding, "An end of stream inside a reply is an error. Check that the reply "
-                             "has reached the length or the end mark that the protocol gives it.");
+/* With no retry the program went on from a broken reply, whatever it then printed. With one it has
+   seen the fault, and the harm is the retry's. */
+static void fail_for_result(const struct sweep *sweep, struct attempt *attempt, struct run *run,
+                            enum difference difference) {
+    const char *summary = "the program exited 0 with another result";
+    struct finding finding = found(DIAGNOSIS_TRUNCATION_HIDDEN, "%s", summary);
+    if (run->relay.connections <= sweep->healthy_connections || difference == DIFFERENCE_LESS)
+        fail(attempt, run, HARM_WRONG_RESULT,
+             run->strike.fault == FAULT_FIN ? missed_cut(summary) : finding);
+    else if (difference == DIFFERENCE_MORE)
+        fail(attempt, run, HARM_EXTRA_OUTPUT,
+             with_fix(finding, "A retry must not repeat what the first try wrote, and must report "
+                               "itself on stderr alone."));
+    else
+        fail(attempt, run, HARM_OTHER_VALUES,
+             with_fix(finding, "The server may have carried out the first try too. Send a request "
+                               "again only if that does no harm, and otherwise fail."));
 }
 
 static void judge_success(struct sweep *sweep, struct attempt *attempt, struct run *run) {
-    struct text difference = {0};
-    if (gave_healthy_result(sweep, run, &difference))
+    struct text lines = {0};
+    enum difference difference = compare(sweep, run, &lines);
+    if (difference == DIFFERENCE_NONE)
         attempt->progress = ATTEMPT_PASSED;
     else if (run->strike.fault == FAULT_RESET && system_blurs_resets())
         skip(attempt, "Wine can report a reset as a clean end of stream");
@@ -87,9 +94,9 @@ static void judge_success(struct sweep *sweep, struct attempt *attempt, struct r
              stale_answer("the program sent its next request on the connection that had timed out, "
                           "and exited 0 with another result"));
     else
-        fail(attempt, run, HARM_WRONG_RESULT, wrong_result(sweep, run));
-    if (attempt->details) text_add(&attempt->details->evidence, text_string(&difference));
-    text_free(&difference);
+        fail_for_result(sweep, attempt, run, difference);
+    if (attempt->details) text_add(&attempt->details->evidence, text_string(&lines));
+    text_free(&lines);
 }
 
 /* That a program fails in the end does not excuse a wrong answer on the way. */
@@ -122,6 +129,19 @@ static void judge_promptness(const struct sweep *sweep, struct attempt *attempt,
                "the program left the connection after %" PRId64 " ms, with a timeout of %" PRId64
                " ms",
                took_ms, sweep->timeout_ms));
+}
+
+/* A request that fits into the sockets' buffers is written at once, whether it is read or not. */
+static bool no_write_blocked(const struct sweep *sweep, const struct run *run) {
+    enum { SLACK = 256 }; /* the size of a request may vary a little */
+    const struct point *point = &run->relay.struck_at;
+    int64_t size = 0;
+    for (size_t index = 0; index < sweep->recording.count; index++) {
+        const struct turn *turn = &sweep->recording.turns[index];
+        if (turn->connection == point->connection && turn->number <= point->turn)
+            size += turn->request_size;
+    }
+    return run->strike.fault == FAULT_DEAF && run->relay.written + SLACK >= size;
 }
 
 /* The kernel cannot show whether a FIN that came with data was read, but it can for one that comes
@@ -180,10 +200,29 @@ static void judge(struct sweep *sweep, struct attempt *attempt, struct run *run,
     else
         judge_failure(sweep, attempt, run);
     if (attempt->progress == ATTEMPT_PASSED) judge_promptness(sweep, attempt, run);
+    if (attempt->progress == ATTEMPT_PASSED && no_write_blocked(sweep, run))
+        skip(attempt, "no write blocked, since the request fitted into the sockets' buffers");
+}
+
+/* What the server said after the fault is in no healthy recording, and a script may need it. */
+static void keep_talk(struct sweep *sweep, struct attempt *attempt, struct run *run) {
+    enum { TALK_LIMIT = 32 << 20 };
+    if (!sweep->settings->save ||
+        (run->strike.fault != FAULT_LATE && run->relay.connections <= run->strike.point.connection))
+        return;
+    uv_mutex_lock(&sweep->mutex);
+    sweep->talk_size += run->recording.byte_count + run->recording.count * sizeof(struct turn);
+    bool has_room = sweep->talk_size <= TALK_LIMIT;
+    uv_mutex_unlock(&sweep->mutex);
+    if (!has_room) return;
+    attempt->talk = run->recording;
+    run->recording = (struct recording){0};
 }
 
 void attempt_try(struct sweep *sweep, struct attempt *attempt, bool is_alone) {
-    struct run run = {.strike = attempt->strike};
+    struct run run = {.strike = attempt->strike,
+                      .recording.keeps_bytes = sweep->settings->save != NULL};
+    recording_free(&attempt->talk);
     details_free(attempt->details);
     attempt->details = NULL;
     attempt->harm = HARM_NONE;
@@ -193,7 +232,10 @@ void attempt_try(struct sweep *sweep, struct attempt *attempt, bool is_alone) {
         attempt->elapsed_ms += run.ended_ms - run.evidence.started_ms;
         attempt->connections = run.relay.connections;
         judge(sweep, attempt, &run, is_alone);
-        if (attempt->details) account_for(sweep, &run, attempt->details);
+    }
+    if (attempt->details) {
+        account_for(sweep, &run, attempt->details);
+        keep_talk(sweep, attempt, &run);
     }
     run_free(&run);
 }

@@ -1,4 +1,4 @@
-#include "sweep/folder.h"
+#include "base/folder.h"
 
 #include <sys/stat.h>
 
@@ -40,7 +40,7 @@ int folder_make_temporary(struct text *path) {
     int status = uv_os_tmpdir(parent, &size);
     if (status) return status;
     struct text pattern = {0};
-    text_format(&pattern, "%s/rouse-sweep-XXXXXX", parent);
+    text_format(&pattern, "%s/rouse-repro-XXXXXX", parent);
     uv_fs_t request;
     status = uv_fs_mkdtemp(NULL, &request, pattern.data, NULL);
     if (!status) text_add(path, request.path);

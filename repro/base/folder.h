@@ -1,4 +1,4 @@
-/* The folders that a sweep makes for its runs, looks through and removes. */
+/* The folders that the harness makes for its runs, looks through and removes. */
 #ifndef REPRO_FOLDER_H
 #define REPRO_FOLDER_H
 
