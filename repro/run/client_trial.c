@@ -162,7 +162,7 @@ static void merge_connections(struct trial *trial) {
 static void judge_without_later_parts(struct trial *trial) {
     const struct script *part = trial->judged->script;
     struct evidence *evidence = &trial->evidence;
-    evidence->never_came_back = !evidence->is_built_in;
+    evidence->never_came_back = !evidence->is_built_in && evidence->want == WANT_SUCCESS;
     if (trial_has(trial, TRAIT_AWAITS_RETRY)) {
         evidence->want = WANT_FAILURE;
         evidence->wanted_bytes = -1;

@@ -169,8 +169,9 @@ static void report_cause(struct sweep *sweep, struct attempt *model, struct resu
     collect_spans(sweep, model, result);
     result->details = details_for(sweep, model, middle_of_span(sweep, model), result);
     name_cause(model, result);
-    text_format(&result->remark, "at %" PRId64 " of %" PRId64 " points", result->points,
-                tally_of(sweep, model->strike.fault).judged);
+    int64_t judged = tally_of(sweep, model->strike.fault).judged;
+    text_format(&result->remark, "at %" PRId64 " of %" PRId64 " point%s", result->points, judged,
+                plural(judged));
     if (sweep->settings->save) save_spans(sweep, model, result->name);
 }
 

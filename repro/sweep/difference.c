@@ -38,15 +38,18 @@ static bool word_is_cut_short(const struct comparison *pair) {
     return !word || !whole || strncmp(word, whole, size) == 0;
 }
 
+/* A retry that repeats a part puts it inside a word, which still has all its own letters. */
 static bool word_has_grown(const struct comparison *pair) {
     if (pair->field >= pair->digest->head_count) return false;
     const struct field *field = &pair->digest->fields[pair->field];
     size_t size = pair->healthy[0]->fields[pair->field].size;
     const char *word = find_word(pair->output, pair->field);
     const char *whole = find_word(pair->healthy_output, pair->field);
-    /* A retry that repeats a part leaves the whole word at the end. */
-    return field->size > size && field->letters && word && whole && strlen(word) >= field->size &&
-           strncmp(word + field->size - size, whole, size) == 0;
+    if (field->size <= size || !field->letters || !word || !whole) return false;
+    size_t found = 0;
+    for (size_t at = 0; at < field->size && word[at] && found < size; at++)
+        found += word[at] == whole[found];
+    return found == size;
 }
 
 static enum difference classify(const struct comparison *pair) {

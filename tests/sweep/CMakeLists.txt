@@ -15,10 +15,13 @@ if(WIN32)
   rouse_own_target(sweep_windows_client)
   target_link_libraries(sweep_windows_client PRIVATE ws2_32)
   set(groups windows)
-elseif(ROUSE_SANITIZE OR BUILD_SHARED_LIBS) # the others would only repeat the default build's
-  set(groups relay verdicts)
 else()
-  set(groups relay verdicts results commands real)
+  add_executable(sweep_client client.c)
+  rouse_own_target(sweep_client)
+  set(groups relay verdicts saving)
+  if(NOT ROUSE_SANITIZE AND NOT BUILD_SHARED_LIBS) # there they would only repeat the default build's
+    list(APPEND groups results commands real)
+  endif()
 endif()
 
 # The servers run on the host. Python goes by its path, since CMake would put a target under Wine.

@@ -1,12 +1,12 @@
 """A small server with a framed protocol, and ways to run rouse-repro against it."""
 
+import collections
 import concurrent.futures
 import contextlib
 import json
 import os
 import socket
 import subprocess
-import sys
 import tempfile
 import threading
 import unittest
@@ -17,14 +17,20 @@ ROOT = HERE.parent.parent
 REPRO = Path(os.environ["ROUSE_REPRO"])
 COMMAND = [*filter(None, os.environ.get("ROUSE_TEST_LAUNCHER", "").split("|")), str(REPRO)]
 VALUES = {b"a": b"apple", b"b": b"banana", b"c": b"cherry"}
+COUNTS = collections.Counter()
 
 
 def answer(connection):
-    """To "get a\n" it says "5\napple", and to "put 3\nxyz" it says "2\nok"."""
+    """To "get a\n" it says "5\napple", and to "put 3\nxyz" it says "2\nok".
+    "incr k\n" adds one to that count, and gives it."""
     with connection.makefile("rb") as requests:
         for line in requests:
             verb, word = line.split()
-            value = VALUES[word] if verb == b"get" else requests.read(int(word)) and b"ok"
+            if verb == b"incr":
+                COUNTS[word] += 1
+                value = b"%d" % COUNTS[word]
+            else:
+                value = VALUES[word] if verb == b"get" else requests.read(int(word)) and b"ok"
             connection.sendall(b"%d\n%s" % (len(value), value))
 
 
@@ -51,8 +57,7 @@ def server(handle=answer, one_at_a_time=False, host="127.0.0.1"):
 
 
 def client(behaviour, *more):
-    return ["--", sys.executable, "-S", HERE / "clients.py", behaviour, "{port}", "{timeout_s}",
-            *more]
+    return ["--", REPRO.with_name("sweep_client"), behaviour, "{port}", "{timeout_s}", *more]
 
 
 def run(*arguments, **options):

@@ -1,5 +1,6 @@
-"""The command line, the reports and the saved scripts."""
+"""The command line and the reports."""
 
+import concurrent.futures
 import os
 import pty
 import re
@@ -10,7 +11,7 @@ import subprocess
 import threading
 import xml.etree.ElementTree as xml
 
-from support import COMMAND, ROOT, Case, Report, client, run, server, sweep
+from support import COMMAND, ROOT, Case, client, run, server, sweep
 
 SHORT = ["--fault=fin", "--at=2:4", *client("short")]
 SUMMARY = "a FIN after byte 4 of reply 2 is taken for success"
@@ -26,7 +27,7 @@ class Commands(Case):
         good = client("correct")
         with server() as upstream, socket.socket() as unused:
             unused.bind(("127.0.0.1", 0))
-            for cause, *arguments in [
+            cases = [
                 ("HOST:PORT", "--upstream=5432", *good),
                 ("HOST:PORT", "--upstream=http://127.0.0.1:80", *good),
                 ("from 1 to 65535", "--upstream=127.0.0.1:0", *good),
@@ -35,22 +36,31 @@ class Commands(Case):
                 ("holds {port}", "--", "true"),
                 ("cannot start", "--", folder / "absent", "{port}"),
                 ("without connecting", "--", "true", "{port}"),
-                ("status 3; it says: oh", "--", "sh", "-c", "echo oh >&2; exit 3 # {port}"),
+                ("does not replace {url}", "--", "true", "{url}"),
+                ("there is no shell", "--", "true {port}"),
+                ("status 3; it says: oh no\n", "--", "sh", "-c",
+                 "echo oh >&2; echo no >&2; exit 3 # {port}"),
                 ("never connects", "--startup=500ms", "--patience=500ms", "--", "sh", "-c",
                  "sleep 100 # {port}"),
                 ("does not come to an end", "--startup=2s", "--", "bash", "-c",
-                 "exec 3<>/dev/tcp/{host}/{port}; while echo get a >&3; do read -t .1; "
-                 "sleep .1; done"),
+                 "exec 3<>/dev/tcp/{host}/{port}; while echo get a >&3; do "
+                 "read -u3 -N100 -t.2; done"),
                 ("--fault needs", "--fault=frob", *good),
                 ("needs a timeout", "--fault=stall", "--", "true", "{port}"),
                 ("--at needs", "--at=1", *good),
-                ("never came", "--fault=fin", "--at=9:0", *good),
+                ("that connection has 2 turns", "--fault=fin", "--at=9:0", *good),
+                ("a healthy run has 1 connection\n", "--fault=fin", "--at=2:1:0", *good),
+                ("that reply has 8 bytes", "--fault=fin", "--at=2:8", *good),
+                ("no write blocked", "--fault=stop-reading", "--jobs=1", *good),
                 ("leaves no file", "--result", folder / "absent", *good),
                 ("--result holds {dir}", "--result={dir}", *good),
                 ("cannot write", "--save", folder / "no" / "folder", *good),
                 ("--repeat does not apply", "--repeat=2", *good),
-            ]:
-                self.assert_refused(cause, "sweep", "--upstream", upstream, *arguments)
+            ]
+            with concurrent.futures.ThreadPoolExecutor(len(cases)) as pool:
+                for outcome in [pool.submit(self.assert_refused, cause, "sweep", "--upstream",
+                                            upstream, *arguments) for cause, *arguments in cases]:
+                    outcome.result()
         self.assert_refused("--upstream HOST:PORT", "sweep", *good)
         self.assert_refused("--points does not apply", "client", "--points=3", *good)
 
@@ -108,46 +118,4 @@ class Commands(Case):
             process.send_signal(signal.SIGTERM)
             self.assertEqual(process.wait(60), 128 + signal.SIGTERM)
             self.assertTrue(left.wait(60))
-        self.assertEqual(list(folder.iterdir()), [])
-
-    def assert_saved(self, folder, faulty, mended, *options):
-        """With no server, the script fails the faulty client and passes the mended one."""
-        with server() as upstream:
-            report = sweep(upstream, "--save", folder / "saved", *options, *client(faulty))
-        (script,) = (folder / "saved").iterdir()
-        (name,) = report.failures
-        self.assertEqual(script.name, f"{name}.peer")
-        self.assertEqual([path.stat().st_mode & 0o077 for path in (script, script.parent)], [0, 0])
-        replay = ["client", "--patience=3s", "--script", script]
-        (case,) = Report(*replay, *client(faulty)).cases.values()
-        self.assertEqual(case["verdict"], "fail", script.read_text())
-        (mended_case,) = Report(*replay, *client(mended)).cases.values()
-        self.assertEqual(mended_case["verdict"], "pass", (mended_case, script.read_text()))
-        return case["diagnosis"]
-
-    def check_a_saved_fin(self, folder):
-        self.assertEqual(self.assert_saved(folder, "short", "correct", "--fault=fin", "--at=2:4"),
-                         "truncation-hidden")
-
-    def check_a_saved_stall(self, folder):
-        self.assertEqual(
-            self.assert_saved(folder, "no-timeout", "correct", "--fault=stall", "--at=2:0"),
-            "deadline-missed")
-
-    def check_a_saved_late_reply(self, folder):
-        self.assert_saved(folder, "reuses", "correct", "--fault=late-reply", "--at=1:0")
-
-    def check_a_saved_blocked_write(self, folder):
-        self.assertEqual(self.assert_saved(folder, "upload-blocks", "upload", "--timeout=2s",
-                                           "--fault=stop-reading", "--at=1:0"), "write-blocked")
-
-    def check_a_saved_retry(self, folder):
-        self.assert_saved(folder, "retry-repeats", "retry-drops", "--fault=reset", "--at=2:1:4")
-
-    def check_a_binary_protocol_is_not_saved(self, folder):
-        with server(lambda connection: connection.sendall(bytes(range(32)))) as upstream:
-            report = sweep(upstream, "--save", folder, "--fault=fin", "--at=1:9", "--", "bash", "-c",
-                           "cat </dev/tcp/{host}/{port}")
-        self.assertIn("not plain text", report.notes)
-        self.assertNotIn("the cut", report.text)
         self.assertEqual(list(folder.iterdir()), [])

@@ -27,16 +27,16 @@ class Real(Case):
         self.assert_failures(report, "fin.truncation-hidden")
         ((_, first, last),) = report.spans("fin.truncation-hidden")
         self.assertTrue(0 < first < last < size)
-        replay = Report("client", "--script", *(folder / "saved").iterdir(), "--", *CURL, URL)
-        self.assertEqual([case["diagnosis"] for case in replay.cases.values()],
-                         ["truncation-hidden"])
+        replay = Report("client", "--script", folder / "saved", "--", *CURL, URL)
+        self.assertEqual((replay.passes, replay.failures), ({"healthy"}, {"fin.truncation-hidden"}))
+        self.assertIn("inside a reply", replay.cases["fin.truncation-hidden"]["fix"])
 
     def check_curl_over_https_is_sound(self, folder):
         with servers.nginx(folder / "nginx") as (_, port):
             report = sweep(f"127.0.0.1:{port}", "--timeout=3s", "--points=8", "--", *CURL,
                            "--cacert", folder / "nginx" / "certificate.pem",
                            URL.replace("http", "https"))
-        self.assertEqual(report.passes, set(report.cases), report.text)
+        self.assertEqual(report.passes, set(report.cases) - {"stop-reading"}, report.text)
 
     def check_python_copies_a_cut_body(self, folder):
         with servers.nginx(folder / "nginx") as (port, _):

@@ -20,6 +20,20 @@ class Results(Case):
             report = sweep(upstream, "--fault=fin", "--jobs=4", *client("short-noisy"))
         self.assertEqual(report.spans("fin.truncation-hidden"), [(1, 2, 7)])
 
+    def check_the_line_that_is_quoted_has_the_damage(self, _):
+        with server() as upstream:
+            report = sweep(upstream, "--fault=fin", "--at=3:4", *client("each-short-stamped"))
+        self.assertRegex("\n".join(report.cases["fin.truncation-hidden"]["evidence"]),
+                         r'stdout lacks a part.*\nline 3 is "\d+ c = ch", and .* "\d+ c = cherry"')
+
+    def check_only_a_reply_with_no_length_is_blamed_on_the_protocol(self, _):
+        for reply, is_blamed in (b"Server: x\r\n\r\nbody", True), (b"CONTENT-length: 1\n\nb", False):
+            with server(lambda connection: connection.sendall(reply)) as upstream:
+                report = sweep(upstream, "--fault=fin", f"--at=1:{len(reply) - 1}", "--", "bash",
+                               "-c", "cat </dev/tcp/{host}/{port}")
+            self.assert_failures(report, "fin.truncation-hidden")
+            self.assertEqual("the fault is the protocol's" in report.text, is_blamed)
+
     def check_a_value_that_changes_during_the_sweep(self, _):
         visits = itertools.count()
 
@@ -39,7 +53,7 @@ class Results(Case):
             for result in "{dir}/out", "{dir}":
                 report = sweep(upstream, "--fault=fin", "--at=1:4", "--result", result, *program,
                                env=environment)
-                self.assertIn("{dir}/out has 2 bytes, and in a healthy run 6",
+                self.assertIn("{dir}/out lacks a part: it has 2 bytes, and in a healthy run 6",
                               report.cases["fin.truncation-hidden"]["evidence"])
             report = sweep(upstream, "--fault=fin", "--at=1:4", *program, env=environment)
         self.assert_failures(report)
