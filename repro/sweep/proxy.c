@@ -97,11 +97,19 @@ static void destroy(struct proxy *proxy) {
     free(proxy);
 }
 
+/* Linux lets the buffer of a quick reader grow to many megabytes, and then no write would block
+   once it stops. The connections inherit this size from the listener. */
+static void keep_buffers_small(const struct wire *listener) {
+    const int size = 2 * QUEUE_CHUNK_SIZE;
+    (void)setsockopt(listener->socket, SOL_SOCKET, SO_RCVBUF, (const char *)&size, sizeof size);
+}
+
 int proxy_start(struct proxy **proxy, const struct proxy_setup *setup) {
     struct proxy *made = allocate(1, sizeof *made);
     made->striker.setup = *setup;
     if (uv_mutex_init(&made->mutex) != 0) abort();
     int status = wire_listen(&made->listener, setup->port);
+    if (!status && setup->strike.fault == FAULT_DEAF) keep_buffers_small(&made->listener);
     if (!status) status = uv_thread_create(&made->thread, relay_all, made);
     if (status)
         destroy(made);

@@ -83,9 +83,13 @@ class Verdicts(Case):
 
     def check_a_write_with_a_timeout(self, _):
         report = swept("upload", "--fault=stop-reading", "--points=8", "--jobs=1", "--timeout=3s",
-                       more=[16_000_000])
+                       more=[2_000_000])
         self.assert_failures(report)
         self.assertEqual(report.cases["stop-reading"]["points"], 2)
+
+    def check_an_upload_that_fits_into_the_buffers_is_no_pass(self, _):
+        report = swept("upload", "--fault=stop-reading", "--fault=fin", "--at=1:0", more=[100_000])
+        self.assertIn("no write blocked", report.cases["stop-reading"]["reason"])
 
     def check_a_spin(self, _):
         report = swept("spins", "--fault=fin", "--at=1:1", "--patience=1s")
