@@ -83,6 +83,26 @@ static inline void rouse_task_make_ready(rouse_scheduler *scheduler, rouse_task 
     scheduler->last_ready = task;
 }
 
+static inline void rouse_wake_here(rouse_scheduler *scheduler, rouse_waiter *waiter) {
+    rouse_task *task = waiter->task;
+    ROUSE_ASSERT_OWN_THREAD(task->scheduler);
+    assert(!waiter->woken);
+    waiter->woken = true;
+    if (task->waiter != waiter) return; /* it has yet to park */
+    task->waiter = NULL;
+    rouse_task_make_ready(scheduler, task);
+}
+
+/* rouse_wake for a caller that knows the waiter's scheduler. Looking that up from another thread
+   would take a cache line away from the task. */
+static inline void rouse_wake_on(rouse_scheduler *scheduler, rouse_waiter *waiter, int status) {
+    waiter->status = status;
+    if (scheduler == rouse_here)
+        rouse_wake_here(scheduler, waiter);
+    else
+        rouse_wake_by_mail(scheduler, waiter);
+}
+
 /* The stacks of thousands of tasks fit neither the cache nor the TLB, and a list reveals them only
    one at a time. But tasks made in a burst lie evenly spaced, so two neighbours in a list allow a
    guess at one further on. One line of it is enough to bring its page into the TLB. */

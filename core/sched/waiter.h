@@ -25,16 +25,12 @@ struct rouse_waiter {
     rouse_mail mail; /* filled in when it is posted */
 };
 
-/* For the calling task. */
-void rouse_waiter_init(rouse_waiter *waiter, const char *what, rouse_withdraw_hook withdraw);
-
 /* Call it once, from any thread, with or without a lock held. It never switches tasks. From another
    thread, the waiter may be gone as soon as this is called. */
 void rouse_wake(rouse_waiter *waiter, int status);
 
-/* The same, for a caller that knows the waiter's scheduler. Looking that up from another thread
-   would take a cache line away from the task. */
-void rouse_wake_on(rouse_scheduler *scheduler, rouse_waiter *waiter, int status);
+/* Its slow half, for a waiter of another thread. The fast half is rouse_wake_on in task.h. */
+void rouse_wake_by_mail(rouse_scheduler *scheduler, rouse_waiter *waiter);
 
 /* Tries to withdraw a wait of this thread so that it ends with `status`. */
 void rouse_interrupt(rouse_waiter *waiter, int status);

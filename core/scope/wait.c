@@ -26,9 +26,9 @@ int rouse_call_end_slowly(rouse_scheduler *scheduler, int status) {
 int rouse_park(rouse_waiter *waiter) {
     rouse_task *task = waiter->task;
     assert(task && task == rouse_current_task() && !task->waiter);
-    if (task->gives_up_at_a_wait)
+    if (ROUSE_RARELY(task->gives_up_at_a_wait))
         rouse_scope_cancel_here(task->gives_up_at_a_wait, ROUSE_CAUSE_CANCEL);
-    if (task->scope->cause) rouse_interrupt(waiter, ROUSE_ECANCELED);
+    if (ROUSE_RARELY(task->scope->cause)) rouse_interrupt(waiter, ROUSE_ECANCELED);
     if (!waiter->woken) {
         rouse_scheduler *scheduler = rouse_here;
         size_t external = waiter->external;

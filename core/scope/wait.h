@@ -38,6 +38,19 @@ static inline int rouse_call_end(int status) {
     return rouse_call_end_slowly(scheduler, status);
 }
 
+/* For the calling task. Every wait comes through here, so it neither reads the clock nor clears the
+   mail. */
+static inline void rouse_waiter_init(rouse_waiter *waiter, const char *what,
+                                     rouse_withdraw_hook withdraw) {
+    const rouse_scheduler *scheduler = rouse_here;
+    waiter->task = scheduler->current;
+    waiter->withdraw = withdraw;
+    waiter->what = what;
+    waiter->since_ns = scheduler->turn_ns;
+    waiter->external = waiter->woken = false;
+    waiter->interruption = waiter->status = 0;
+}
+
 /* Returns the status given to rouse_wake, which may have come already, or that of the
    interruption that withdrew the wait. ROUSE_ECANCELED marks the work as cut short. */
 int rouse_park(rouse_waiter *waiter);
