@@ -37,7 +37,7 @@ void rouse_scope_cancel_here(rouse_scope *scope, rouse_cause cause) {
 }
 
 /* False if the deadline turns out to have been put off, on a thread that has yet to say so. */
-static bool expire(rouse_scope *scope) {
+static ROUSE_NOT_INLINED bool expire(rouse_scope *scope) {
     if (scope->kind == SCOPE_REMOTE && rouse_remote_child_extend(scope->remote)) return false;
     bool by_token = rouse_token_has_posted(scope->token);
     rouse_scope_cancel_here(scope, by_token ? ROUSE_CAUSE_TOKEN : ROUSE_CAUSE_DEADLINE);

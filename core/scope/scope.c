@@ -126,7 +126,7 @@ int rouse_scope_check_usable(const char *call, const rouse_scope *scope) {
 
 /* A child or a deferred action may spawn or defer again, and so may mail from another thread. So
    this goes round until neither children nor actions are left. */
-static void join(rouse_scope *scope) {
+static ROUSE_NOT_INLINED void join(rouse_scope *scope) {
     for (;;) {
         rouse_scheduler_read_mail(scope->scheduler);
         if (scope->child_count > scope->attendant_count) {
@@ -153,7 +153,8 @@ static int close_innermost(rouse_task *task, int body_status, rouse_report *repo
     assert(scope->owner == task && !scope->nested);
     scope->closing = true;
     if (body_status) rouse_scope_take_status(scope, task, body_status);
-    join(scope);
+    if (scope->child_count || scope->deferred || rouse_mailbox_has_mail(&scheduler->mailbox))
+        join(scope);
     if (scope->token) {
         rouse_token_unwatch(scope);
         rouse_scheduler_read_mail(scheduler); /* the token's cancel may still be in the mail */
@@ -177,7 +178,7 @@ static int close_innermost(rouse_task *task, int body_status, rouse_report *repo
     return verdict;
 }
 
-static int close_out_of_order(rouse_scope *scope, rouse_report *report) {
+static ROUSE_NOT_INLINED int close_out_of_order(rouse_scope *scope, rouse_report *report) {
     static const char message[] =
         "rouse_scope_close: out of order: a scope inside it is still open";
     rouse_task *task = scope->owner;
