@@ -6,7 +6,7 @@
 enum { USES_BEFORE_OWNING = 256 };
 
 void rouse_biased_lock_init(rouse_biased_lock *lock) {
-    *lock = (rouse_biased_lock){0};
+    *lock = (rouse_biased_lock){.sole_user = NULL};
     atomic_init(&lock->owner, lock);
     rouse_os_mutex_init(&lock->mutex);
 }

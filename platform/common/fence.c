@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#if defined(__linux__) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 232
+#if defined(__GNUC__) && defined(__linux__) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 232
 #include <errno.h>
 #include <linux/membarrier.h>
 #include <sys/single_threaded.h>

@@ -50,7 +50,7 @@ static int take_channels_over(void *arg) {
         while (!self.newcomer_is_done)
             difference += pass_item(self.channel, ++number);
         EXPECT_OK(rouse_scope_close(scope, 0));
-        EXPECT_EQ(balance += difference, 0);
+        EXPECT_EQ(atomic_exchange(&balance, 0) + difference, 0);
         large_item left;
         EXPECT_STATUS(rouse_channel_try_recv(self.channel, &left), ROUSE_EAGAIN);
         rouse_channel_destroy(self.channel);
