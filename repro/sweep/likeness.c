@@ -141,7 +141,8 @@ enum likeness likeness_of(const struct digest *digest, const struct digest *cons
     if (!digest->is_long && !first->is_long && digest->lines_hash == first->lines_hash)
         return LIKENESS_SAME;
     if (has_fixed_lines && !is_fixed) return LIKENESS_OTHER;
-    bool has_form = (digest->fields || !digest->size) && share_a_form(samples);
+    bool is_empty = !digest->size && !digest->count;
+    bool has_form = (digest->fields || is_empty) && share_a_form(samples);
     enum likeness likeness =
         has_form ? compare_with_form(digest, samples) : compare_loosely(digest, samples);
     if (!is_fixed) return likeness;
