@@ -138,7 +138,8 @@ bool trial_start_program(struct trial *trial, int port) {
     if (!make_folder(trial)) return false;
 
     uv_mutex_lock(&trial->arena->spawn_mutex);
-    if (trial->arena->settings->backends.count)
+    /* A column of the matrix need not be a back end, and its cells get it as an argument. */
+    if (trial->arena->settings->command != COMMAND_MATRIX && trial->arena->settings->backends.count)
         (void)uv_os_setenv("ROUSE_BACKEND", test_case->backend);
     struct launch launch = prepare_launch(trial, port);
     trial->child.environment = launch.environment;

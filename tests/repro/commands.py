@@ -146,6 +146,10 @@ class CommandLine(Case):
             text = (HERE.parent.parent / "docs" / page).read_text().replace("\\-", "-")
             self.assertEqual(options - set(re.findall(r"--[a-z]+", text)), set(), page)
 
+    def test_a_column_of_controls_can_be_chosen(self):
+        for column in ("control", "twin"):
+            self.assert_all_pass("matrix", "--backend", column, "--filter=control/abandoned-read")
+
     def test_a_listed_script_runs_as_a_file(self):
         self.assert_all_pass("matrix", "--script", self.script(run("list", PARKED).stdout))
 
