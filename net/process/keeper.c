@@ -66,6 +66,20 @@ static int drop_output(void *arg) {
     return 0;
 }
 
+/* A user who closes a stream wants no more of it, and a broken pipe tells the process so. But a
+   cancelled task closes its streams too, often before the keeper has run, and the process may then
+   have something to print on its way out. So only the keeper can tell whether to break the pipe. */
+static void break_unwanted_pipes(rouse_process *process) {
+    for (size_t index = 0; index < STREAM_COUNT; index++) {
+        process_stream *stream = &process->streams[index];
+        if (!(process->heard & stream->closed_news) || !stream->has_leftover ||
+            !stream->was_closed_early)
+            continue;
+        rouse_os_socket_close(&stream->leftover, false);
+        stream->has_leftover = false;
+    }
+}
+
 /* False if it has to be tried again. */
 static bool start_dropping_output(rouse_process *process, rouse_scope *readers) {
     for (size_t index = 0; index < STREAM_COUNT; index++) {
@@ -78,15 +92,20 @@ static bool start_dropping_output(rouse_process *process, rouse_scope *readers) 
     return true;
 }
 
-/* Waits for the exit, for one of `ending_news`, or for a cancel of the scope that it is called in.
-   The race keeps its own waits from counting as work that was cut short. */
-static void await_exit(rouse_process *process, unsigned ending_news) {
+/* Waits for the exit, or for a cancel of the scope that it is called in. Unless the process is
+   being ended already, it also returns when the input is cut off. The race keeps its own waits from
+   counting as work that was cut short. */
+static void await_exit(rouse_process *process, bool is_being_ended) {
     rouse_scope *readers = NULL;
     bool must_pause = false;
-    while (!has_exited(process) && !(process->heard & ending_news)) {
+    while (!has_exited(process)) {
         process->has_fresh_news = false;
         if (!readers && rouse_race_open(&readers, rouse_never())) must_pause = true;
         if (rouse_is_cancelled()) break;
+        if (!is_being_ended) {
+            if (process->heard & NEWS_INPUT_CUT_OFF) break;
+            break_unwanted_pipes(process);
+        }
         if (readers && !start_dropping_output(process, readers)) must_pause = true;
         if (process->has_fresh_news) continue;
         if (must_pause || !process->has_watch) {
@@ -107,7 +126,7 @@ static void await_exit(rouse_process *process, unsigned ending_news) {
 static void await_exit_shielded(rouse_process *process, rouse_duration timeout) {
     rouse_scope *shield;
     if (rouse_shield_open(&shield, rouse_after(timeout))) return;
-    await_exit(process, 0);
+    await_exit(process, true);
     int at_most_a_timeout = rouse_scope_close(shield, 0);
     (void)at_most_a_timeout;
 }
@@ -150,7 +169,10 @@ static void release(rouse_attendant *attendant) {
 
 /* The descendants go before the cut-off input is closed, since they may be reading it too. */
 static void clear_away(rouse_process *process) {
-    await_news(process, NEWS_DISMISSED);
+    while (!(process->heard & NEWS_DISMISSED)) {
+        break_unwanted_pipes(process); /* a descendant may still be writing */
+        await_news(process, ~process->heard);
+    }
     for (size_t index = 0; index < STREAM_COUNT; index++)
         if (process->streams[index].pipe) await_news(process, process->streams[index].closed_news);
     rouse_os_process_kill(&process->os);
@@ -172,11 +194,10 @@ static int keep(void *arg) {
     process->has_watch = rouse_os_process_watch(&process->os, &watch);
     if (process->has_watch) rouse_endpoint_init(&process->watch, &watch);
 
-    await_exit(process, NEWS_INPUT_CUT_OFF);
+    await_exit(process, false);
     int status = 0;
     if (!has_exited(process)) {
         status = rouse_call_begin(waits_for); /* after a cancel, this marks the work as cut short */
-        if (status) atomic_store(&process->scope_is_ending, true);
         end_by_force_if_need_be(process);
     }
     if (process->has_watch) rouse_endpoint_close(&process->watch, false);

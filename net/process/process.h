@@ -23,10 +23,12 @@ enum {
 typedef struct {
     rouse_pipe_stream *pipe; /* NULL if the options asked for none */
     unsigned closed_news;
-    /* What the process prints to. The close leaves it here if the process is about to be waited
-       for or ended, so that it neither blocks on a full pipe nor dies of a broken one. */
+    /* What the process prints to. The close leaves it here for the keeper. That reads it while it
+       waits for the process to end, which must neither block on a full pipe nor die of a broken
+       one. */
     os_socket leftover;
     bool has_leftover;
+    bool was_closed_early; /* by the user, and not by the close of the scope */
     bool is_drained; /* the keeper's: a task is reading `leftover`, or has read it to its end */
 } process_stream;
 

@@ -104,8 +104,8 @@ static void on_stream_close(rouse_pipe_stream *pipe, bool reset) {
     bool cuts_input_off =
         reset && pipe->output && !rouse_os_pipe_has_lost_its_reader(&pipe->output->socket);
     if (cuts_input_off) rouse_pipe_stream_give_away(&pipe->output, &process->cut_input);
-    if (cuts_input_off || atomic_load(&process->scope_is_ending))
-        stream->has_leftover = rouse_pipe_stream_give_away(&pipe->input, &stream->leftover);
+    stream->has_leftover = rouse_pipe_stream_give_away(&pipe->input, &stream->leftover);
+    stream->was_closed_early = !atomic_load(&process->scope_is_ending);
     rouse_pipe_stream_close(pipe, reset);
     rouse_process_tell(process, stream->closed_news | (cuts_input_off ? NEWS_INPUT_CUT_OFF : 0));
 }

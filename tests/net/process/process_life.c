@@ -328,6 +328,51 @@ TASK_CASE(even_a_stopped_process_gets_the_request_and_may_print_on_its_way_out) 
     EXPECT_EQ(child.exit_status, 0);
 }
 
+static int cancel_and_close_the_streams(void *arg) {
+    errand *self = arg;
+    rouse_process_options options = {.errors.to = ROUSE_REDIRECT_STREAM, .grace = INT64_MAX};
+    rouse_stream *stream = start(self->scope, &self->child, "has_last_words", options);
+    EXPECT_READ(stream, "ready");
+    test_await_stop(rouse_process_id(self->child.process));
+    EXPECT_OK(rouse_shutdown(stream));
+    rouse_scope_cancel(self->scope);
+    rouse_close(stream);
+    rouse_close(rouse_process_error_stream(self->child.process));
+    return 0;
+}
+
+/* A task that is cancelled closes its streams, and may get to that before the process is asked. */
+TASK_CASE(a_process_may_print_on_its_way_out_although_a_cancelled_task_closed_its_streams) {
+    for (int is_remote = 0; is_remote < 2; is_remote++) {
+        errand self = {.scope = test_scope()};
+        EXPECT_OK(is_remote ? rouse_spawn_on(self.scope, 0, cancel_and_close_the_streams, &self)
+                            : cancel_and_close_the_streams(&self));
+        EXPECT_OK(rouse_scope_close(self.scope, 0));
+        EXPECT_EQ(self.child.exit_status, 0);
+    }
+}
+
+TASK_CASE(without_a_cancel_a_close_breaks_the_pipe_of_a_process_or_its_descendant) {
+    outcome child;
+    rouse_scope *scope = test_scope();
+    rouse_close(start(scope, &child, "talks_after_its_input",
+                      (rouse_process_options){.errors.to = ROUSE_REDIRECT_NULL}));
+    EXPECT_OK(rouse_scope_close(scope, 0));
+    EXPECT_EQ(child.exit_status, -SIGPIPE);
+
+    const char *const shell[] = {
+        "sh", "-c", "trap '' PIPE; (while echo more 2>/dev/null; do :; done; echo broken >&2) &",
+        NULL};
+    rouse_process *process;
+    scope = test_scope();
+    REQUIRE_OK(rouse_process_start(&process, scope, shell,
+                                   &(rouse_process_options){.errors.to = ROUSE_REDIRECT_STREAM}));
+    EXPECT_EQ(test_exit_status(process), 0);
+    rouse_close(rouse_process_stream(process));
+    EXPECT_READ(rouse_process_error_stream(process), "broken\n");
+    EXPECT_OK(rouse_scope_close(scope, 0));
+}
+
 TASK_CASE(only_a_process_in_the_foreground_shares_our_group_and_ids_stay_reserved) {
     outcome apart, beside;
     rouse_scope *scope = test_scope();
