@@ -21,6 +21,7 @@ typedef struct io_watch {
     bool failed;
 
     rouse_link link; /* the rest is private */
+    unsigned wanted; /* a copy, since the user may change the item during the wait */
     struct watched_socket *socket;
     io_operation *operation;
 } io_watch;

@@ -35,6 +35,9 @@ typedef struct {
  * Several items, and several tasks, may name one socket. On Windows they must be tasks of one
  * thread, because two requests to poll one socket take each other's events there.
  *
+ * Another task of the thread may change an item during the call, but that does not wake it. To wait
+ * for something else, cancel the call and make it again.
+ *
  * A socket must stay open while a call waits for it. Its owner may close it as soon as the call
  * has returned, or its thread has cancelled the call's scope. One that is not open gives
  * ROUSE_EINVAL. A call takes time in proportion to `count`, so give each of thousands of sockets a

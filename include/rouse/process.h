@@ -98,6 +98,7 @@ ROUSE_MUST_USE static inline int rouse_process_start(rouse_process **process, ro
  *
  * It follows pipe.h, and rouse_shutdown ends the process's input. It may be closed, wrapped or
  * handed over like any other. If it is not closed, it goes with the scope, and so do its wrappers.
+ * After a close, what the process prints meets a broken pipe, unless the process is being ended.
  * A read sees the end only when the descendants that inherited stdout have closed it too. */
 ROUSE_API rouse_stream *rouse_process_stream(rouse_process *process);
 

@@ -54,10 +54,10 @@ static bool any_is_ready(const rouse_poll_item *items, size_t count) {
 /* Another task may have taken the data between the event and this task's turn. So what the watches
    heard is never the answer, and they are started again if a look finds nothing. */
 static int watch_until_ready(rouse_poll_item *items, size_t count, io_watch *watches) {
-    size_t watch_count = 0;
-    for (size_t index = 0; index < count; index++)
-        if (items[index].wanted) watches[watch_count++] = (io_watch){.item = &items[index]};
     for (;;) {
+        size_t watch_count = 0;
+        for (size_t index = 0; index < count; index++)
+            if (items[index].wanted) watches[watch_count++] = (io_watch){.item = &items[index]};
         int status = watch_once(watches, watch_count);
         if (!status) status = look(items, count);
         if (status) return status;

@@ -30,18 +30,19 @@ static watched_socket *find_or_add(io_watcher *watcher, native_socket handle) {
 static void join(io_watch *watch, watched_socket *socket, io_operation *operation) {
     watch->socket = socket;
     watch->operation = operation;
+    watch->wanted = watch->item->wanted;
     watch->failed = false;
     rouse_list_append(&socket->watches, &watch->link);
-    socket->readers += (watch->item->wanted & ROUSE_READABLE) != 0;
-    socket->writers += (watch->item->wanted & ROUSE_WRITABLE) != 0;
+    socket->readers += (watch->wanted & ROUSE_READABLE) != 0;
+    socket->writers += (watch->wanted & ROUSE_WRITABLE) != 0;
 }
 
 static void leave(io_watch *watches, size_t count) {
     for (io_watch *watch = watches; watch < watches + count; watch++) {
         watched_socket *socket = watch->socket;
         rouse_list_remove(&watch->link);
-        socket->readers -= (watch->item->wanted & ROUSE_READABLE) != 0;
-        socket->writers -= (watch->item->wanted & ROUSE_WRITABLE) != 0;
+        socket->readers -= (watch->wanted & ROUSE_READABLE) != 0;
+        socket->writers -= (watch->wanted & ROUSE_WRITABLE) != 0;
         if (!rouse_watched_events(socket)) rouse_native_watcher_disarm(socket);
     }
 }
@@ -73,7 +74,7 @@ static void finish_those_that_want(watched_socket *socket, unsigned events, bool
     for (rouse_link *link; (link = rouse_list_take(&unseen));) {
         io_watch *watch = ROUSE_CONTAINER(link, io_watch, link);
         rouse_list_append(&socket->watches, link);
-        if (!(watch->item->wanted & events)) continue;
+        if (!(watch->wanted & events)) continue;
         watch->failed = failed;
         rouse_io_unwatch(watch->operation);
         rouse_io_finish(socket->watcher->backend, watch->operation);

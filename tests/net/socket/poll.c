@@ -268,6 +268,26 @@ TASK_CASE(a_socket_may_be_closed_as_soon_as_its_poll_is_cancelled) {
     EXPECT_STATUS(second.status, ROUSE_ECANCELED);
 }
 
+/* A library's callback may record what it wants next, and only then have the poll started again. */
+TASK_CASE(an_item_may_be_changed_before_its_poll_is_cancelled) {
+    connection both = connect_plainly();
+    fill(&both.ours);
+    poller self = {0};
+    rouse_scope *scope = test_scope();
+    start_poll(scope, &self, both.ours.handle, ROUSE_WRITABLE);
+    self.items[0].wanted = ROUSE_READABLE;
+    rouse_scope_cancel(scope);
+    EXPECT_OK(rouse_scope_close(scope, 0));
+
+    scope = test_scope();
+    start_poll(scope, &self, both.ours.handle, ROUSE_READABLE);
+    test_socket_send_text(&both.theirs, "hello");
+    EXPECT_EQ(await_poll(&self), ROUSE_READABLE);
+    rouse_scope_cancel(scope);
+    EXPECT_OK(rouse_scope_close(scope, 0));
+    disconnect(&both);
+}
+
 TASK_CASE(a_new_socket_may_get_the_number_of_one_that_was_polled) {
     test_socket listener = test_socket_listen();
     intptr_t previous = -1;
