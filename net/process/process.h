@@ -78,7 +78,7 @@ void rouse_process_finish_handles(rouse_process *process, process_handles *handl
 
 /* In keeper.c. It spawns the keeper, which has to be told next whether the process has started,
    and frees it in the end. After a failure it has freed it already. */
-int rouse_process_create(rouse_process **process, rouse_scope *scope, const char *name);
+int rouse_process_create(rouse_process **created, rouse_scope *scope, const char *name);
 
 /* It is the caller's last use of `process`, which may be freed as soon as the news arrives. */
 static inline void rouse_process_tell(rouse_process *process, unsigned news) {
