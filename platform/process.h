@@ -16,8 +16,12 @@ int rouse_os_pipe_between_children(intptr_t *read_end, intptr_t *write_end);
 
 typedef enum { OS_FILE_READ, OS_FILE_REPLACE, OS_FILE_APPEND } os_file_use;
 
-/* A `path` of NULL is the null device. */
+/* A `path` of NULL is the null device. It empties no file: see `must_empty`. A FIFO gives
+   ROUSE_ENOTSUP if it is to be read, or if it has no reader. */
 int rouse_os_file_for_child(intptr_t *handle, const char *path, os_file_use use);
+
+/* Whether both are handles of one regular file. */
+bool rouse_os_is_same_file(intptr_t first, intptr_t second);
 
 /* OS_NO_HANDLE is ignored. */
 void rouse_os_close_child_handle(intptr_t handle);
@@ -27,6 +31,7 @@ typedef struct {
     const char *const *environment; /* NULL for ours */
     const char *folder;             /* likewise */
     intptr_t streams[3];            /* by os_standard */
+    bool must_empty[3];             /* a file there is emptied, as late as the system allows */
     bool in_foreground;             /* it stays in our process group */
 } os_process_plan;
 
@@ -36,7 +41,8 @@ typedef struct {
     uintptr_t handle, job; /* Windows only */
 } os_process;
 
-/* After a failure, `culprit` may be words that name its cause better than the error does. */
+/* After a failure, `culprit` may be words that name its cause better than the error does, or the
+   plan's `folder`. */
 int rouse_os_process_start(os_process *process, const os_process_plan *plan, const char **culprit);
 
 /* Opens a handle of the kind OS_PROCESS. False if there is none to be had, as before Linux 5.3. */

@@ -6,8 +6,8 @@
 
 typedef void (*os_signal_fn)(int signal, void *arg);
 
-/* In place of a number: whichever of Ctrl-C and SIGTERM comes first, and only that once. What the
-   process did before is put back ahead of the call. */
+/* In place of a number: whichever of Ctrl-C and SIGTERM comes first, and only that once. From the
+   call on, signals do what they did before, but for an echo of the first: see rouse/signals.h. */
 enum { OS_FIRST_REQUEST_TO_END = 0 };
 
 /* Calls `fn` on an ordinary thread after each signal with this number. Signals that come in quick

@@ -24,7 +24,7 @@ const char *rouse_strerror(int status) {
     case ROUSE_ETIMEDOUT: return "the system gave up on the peer";
     case ROUSE_EACCES: return "permission denied";
     case ROUSE_EMFILE: return "out of descriptors";
-    case ROUSE_ENOTFOUND: return "host not found";
+    case ROUSE_ENOTFOUND: return "program, file or host not found";
     case ROUSE_ETLS: return "TLS failure";
     case ROUSE_ENOTSUP: return "not supported";
     case ROUSE_ETOOBIG: return "past a size limit";

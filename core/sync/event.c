@@ -1,5 +1,6 @@
 #include "core/base/detail.h"
 #include "core/sync/channel.h"
+#include "core/sync/inner_waits.h"
 
 int rouse_event_create(rouse_event **event) {
     if (!event) return rouse_fail_null(__func__, "event");
@@ -7,9 +8,13 @@ int rouse_event_create(rouse_event **event) {
     return *event ? 0 : ROUSE_ENOMEM;
 }
 
+int rouse_event_wait_in(rouse_event *event, const char *call) {
+    return rouse_exchange_wait(&event->exchange, EXCHANGE_RECEIVE, NULL, call);
+}
+
 int rouse_event_wait(rouse_event *event) {
     if (!event) return rouse_fail_null(__func__, "event");
-    return rouse_exchange_wait(&event->exchange, EXCHANGE_RECEIVE, NULL, __func__);
+    return rouse_event_wait_in(event, __func__);
 }
 
 void rouse_event_set(rouse_event *event) {

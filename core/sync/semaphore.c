@@ -2,6 +2,7 @@
 
 #include "core/base/detail.h"
 #include "core/sync/exchange.h"
+#include "core/sync/inner_waits.h"
 
 /* A permit is an empty item. */
 struct rouse_semaphore {
@@ -16,9 +17,13 @@ int rouse_semaphore_create(rouse_semaphore **semaphore, size_t permits) {
     return 0;
 }
 
+int rouse_semaphore_acquire_in(rouse_semaphore *semaphore, const char *call) {
+    return rouse_exchange_wait(&semaphore->exchange, EXCHANGE_RECEIVE, NULL, call);
+}
+
 int rouse_semaphore_acquire(rouse_semaphore *semaphore) {
     if (!semaphore) return rouse_fail_null(__func__, "semaphore");
-    return rouse_exchange_wait(&semaphore->exchange, EXCHANGE_RECEIVE, NULL, __func__);
+    return rouse_semaphore_acquire_in(semaphore, __func__);
 }
 
 int rouse_semaphore_try_acquire(rouse_semaphore *semaphore) {

@@ -7,6 +7,7 @@
 #include "core/base/options.h"
 #include "core/scope/scope_pool.h"
 #include "core/scope/spawn.h"
+#include "core/sync/inner_waits.h"
 
 typedef struct {
     rouse_semaphore *limit;
@@ -33,7 +34,7 @@ static int spawn_with_permit(const char *call, rouse_scope *scope, const size_t 
     if (!copy) return rouse_fail(ROUSE_ENOMEM, "%s: out of memory", call);
     *copy = child;
     rouse_held_scope held = rouse_scope_hold(scope);
-    status = rouse_semaphore_acquire(child.limit);
+    status = rouse_semaphore_acquire_in(child.limit, call);
     bool is_open = rouse_scope_let_go(held);
     if (!status) {
         status = is_open ? rouse_spawn_checked(scope, thread, name, run_with_permit, copy)

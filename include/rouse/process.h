@@ -6,9 +6,9 @@
  * - A cancel of the scope asks the process to end, waits a grace period, and kills it. That counts
  *   as work cut short. The request is SIGTERM. On Windows it is Ctrl-Break if the process shares
  *   our console; otherwise there is no way to ask, and it is killed at once.
- * - Its descendants get that request too. Those that are left are killed when the process has been
- *   ended that way, and at the latest by the close. On POSIX one that left its process group
- *   escapes.
+ * - Its descendants get that request with it. Those that are left are killed when the process has
+ *   been ended that way. If it had exited already, they get no request, and the close kills them.
+ *   On POSIX one that left its process group escapes.
  * - If its input is cut off, by rouse_abort or by a close that would reset a connection, it is
  *   ended in the same way before that input is closed. So it never takes a part for the whole. One
  *   that has closed its input itself is left alone.
@@ -41,7 +41,11 @@ enum {
     ROUSE_REDIRECT_PROCESS
 };
 
-/** Where one stream goes. */
+/** Where one stream goes.
+ *
+ * Errors that name the output's file go wherever the output goes. Writing to the input's file gives
+ * ROUSE_EINVAL. A FIFO gives ROUSE_ENOTSUP as input, and as output if it has no reader yet. A
+ * failed start empties no file, unless on POSIX it fails while the program is being loaded. */
 typedef struct {
     size_t to;              /**< One of the values above, or 0. */
     const char *path;       /**< For a file. A relative one starts from this program's folder. */

@@ -28,8 +28,11 @@ typedef struct rouse_signal_watch rouse_signal_watch;
 /** Has the next Ctrl-C or SIGTERM cancel `token`.
  *
  * The first signal puts back what the process did before, so that a second Ctrl-C still ends a
- * program whose clean-up is stuck. The watch keeps the token alive. A process has one watch at a
- * time: until that is stopped, another gives ROUSE_EBUSY. It works outside rouse_run too.
+ * program whose clean-up is stuck. On POSIX the same signal from outside is first ignored for
+ * 100 ms, since programs such as `timeout` send it twice.
+ *
+ * The watch keeps the token alive. A process has one watch at a time: until that is stopped,
+ * another gives ROUSE_EBUSY. It works outside rouse_run too.
  *
  * A signal that the process ignores when the watch starts stays ignored, as SIGINT is in a job that
  * a shell script started with `&`. To hear it all the same, first give it its default action. */
@@ -39,7 +42,8 @@ ROUSE_API ROUSE_MUST_USE int rouse_signal_watch_start(rouse_signal_watch **watch
 /** The signal that came, or 0 if none has or `watch` is NULL. It is set before the cancel. */
 ROUSE_API int rouse_signal_received(const rouse_signal_watch *watch);
 
-/** Puts back what the process did before, and frees the watch. Any thread may call it. */
+/** Puts back what the process did before, and frees the watch. Any thread may call it. After a
+ * signal it blocks for what is left of those 100 ms. */
 ROUSE_API void rouse_signal_watch_stop(rouse_signal_watch *watch);
 
 /** A claim on one signal, which tasks can wait for again and again. */

@@ -63,6 +63,7 @@ struct rouse_process {
 typedef struct {
     intptr_t theirs[3]; /* by os_standard, as in os_process_plan */
     bool is_opened[3];  /* we opened it, and close it once the child has it */
+    bool must_empty[3]; /* as in os_process_plan */
     os_socket ours[3];  /* the other end, for ROUSE_REDIRECT_STREAM */
     bool has_ours[3];
     rouse_process *feeder; /* whose output was taken as the input */

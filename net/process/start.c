@@ -6,6 +6,7 @@
 #include "core/base/options.h"
 #include "core/sched/simulation.h"
 #include "core/scope/wait.h"
+#include "core/sync/inner_waits.h"
 #include "net/process/process.h"
 
 #define DEFAULT_GRACE ROUSE_SEC(5)
@@ -43,9 +44,13 @@ static int launch(rouse_process *process, const char *const *arguments,
                             .folder = options->folder,
                             .in_foreground = options->flags & ROUSE_PROCESS_FOREGROUND};
     memcpy(plan.streams, handles->theirs, sizeof plan.streams);
+    memcpy(plan.must_empty, handles->must_empty, sizeof plan.must_empty);
     const char *culprit = NULL;
     int error = rouse_os_process_start(&process->os, &plan, &culprit);
     if (!culprit) return rouse_fail_os(error, "%s: %.200s", start_call, arguments[0]);
+    if (culprit == plan.folder)
+        return rouse_fail_os(error, "%s: %.50s: its folder %.150s", start_call, arguments[0],
+                             culprit);
     return rouse_fail_os(error, "%s: %.200s: %s", start_call, arguments[0], culprit);
 }
 
@@ -105,7 +110,7 @@ int rouse_process_wait(rouse_process *process, int *exit_status) {
     if (exit_status) *exit_status = 0;
     if (!process) return rouse_fail_null(call, "process");
     if (!rouse_current_task()) return rouse_fail_outside(call);
-    int status = rouse_event_wait(process->exited);
+    int status = rouse_event_wait_in(process->exited, call);
     if (status) return status;
     if (process->exit_error)
         return rouse_fail_os(process->exit_error,

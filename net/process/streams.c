@@ -68,6 +68,33 @@ static os_file_use file_use(const rouse_redirect *redirect, os_standard which) {
     return redirect->to == ROUSE_REDIRECT_APPEND ? OS_FILE_APPEND : OS_FILE_REPLACE;
 }
 
+static int open_file(process_handles *handles, const rouse_redirect *redirect, os_standard which) {
+    const char *path = redirect->path ? redirect->path : names[which];
+    intptr_t *theirs = handles->theirs;
+    int error = rouse_os_file_for_child(&theirs[which], redirect->path, file_use(redirect, which));
+    if (error == ROUSE_ENOTSUP)
+        return rouse_fail(error, "%s: %.100s is a FIFO%s; have the process open it itself", call,
+                          path,
+                          which == OS_STANDARD_INPUT ? ", which is empty until its writer comes"
+                                                     : " with no reader");
+    if (error) return rouse_fail_os(error, "%s: %s", call, path);
+    handles->is_opened[which] = true;
+    if (which == OS_STANDARD_INPUT) return 0;
+    if (rouse_os_is_same_file(theirs[which], theirs[OS_STANDARD_INPUT]))
+        return rouse_fail(ROUSE_EINVAL, "%s: %.150s is both `input` and `%s`", call, path,
+                          names[which]);
+    /* Each handle would have a position of its own, and write over what the other wrote. */
+    if (which == OS_STANDARD_ERROR &&
+        rouse_os_is_same_file(theirs[which], theirs[OS_STANDARD_OUTPUT])) {
+        rouse_os_close_child_handle(theirs[which]);
+        handles->is_opened[which] = false;
+        theirs[which] = theirs[OS_STANDARD_OUTPUT];
+    } else {
+        handles->must_empty[which] = redirect->to == ROUSE_REDIRECT_FILE;
+    }
+    return 0;
+}
+
 static int open_one(rouse_process *process, process_handles *handles,
                     const rouse_redirect *redirect, os_standard which) {
     intptr_t *theirs = &handles->theirs[which];
@@ -80,10 +107,10 @@ static int open_one(rouse_process *process, process_handles *handles,
         if (redirect->process) return take_output_of(redirect->process, handles);
         error = open_pipe_for_next(process, theirs);
         break;
-    default: error = rouse_os_file_for_child(theirs, redirect->path, file_use(redirect, which));
+    default: return open_file(handles, redirect, which);
     }
     handles->is_opened[which] = !error;
-    return rouse_fail_os(error, "%s: %s", call, redirect->path ? redirect->path : names[which]);
+    return rouse_fail_os(error, "%s: %s", call, names[which]);
 }
 
 int rouse_process_open_handles(rouse_process *process, const rouse_process_options *options,

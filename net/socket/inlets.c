@@ -7,6 +7,7 @@
 
 #include "core/base/detail.h"
 #include "core/scope/wait.h"
+#include "core/sync/inner_waits.h"
 #include "platform/error.h"
 #include "rouse/race.h"
 #include "rouse/semaphore.h"
@@ -208,7 +209,7 @@ static int receive_in_turn(rouse_inlets *inlets, io_operation *operation) {
 }
 
 int rouse_inlets_receive(rouse_inlets *inlets, io_operation *operation, const char *call) {
-    int error = rouse_semaphore_acquire(inlets->turn);
+    int error = rouse_semaphore_acquire_in(inlets->turn, call);
     if (error) return error;
     inlets->call = call;
     error = receive_in_turn(inlets, operation);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/base/options.h"
+#include "core/sync/inner_waits.h"
 #include "net/stream/stream.h"
 #include "rouse/semaphore.h"
 #include "rouse/status.h"
@@ -113,7 +114,7 @@ static int start_connection(const server *self, rouse_stream *stream) {
 }
 
 static int admit_one(const server *self) {
-    int status = rouse_semaphore_acquire(self->places);
+    int status = rouse_semaphore_acquire_in(self->places, "rouse_serve");
     if (status) return status;
     rouse_stream *stream;
     status = rouse_accept(self->listener, &stream);

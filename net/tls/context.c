@@ -21,11 +21,11 @@ static int fail_to_set_up(void) {
     return rouse_fail(reason.status, CALL "%s", reason.text);
 }
 
-static int refuse_file(const char *content, const char *path) {
+static int refuse_file(const char *content, const char *path, const char *hint) {
     tls_reason reason;
     rouse_tls_take_reason(&reason, NULL);
     return rouse_fail(reason.status == ROUSE_ENOMEM ? ROUSE_ENOMEM : ROUSE_EINVAL,
-                      CALL "cannot take %s in PEM form from \"%s\": %s", content, path,
+                      CALL "cannot take %s in PEM form from \"%s\"%s: %s", content, path, hint,
                       reason.text);
 }
 
@@ -56,7 +56,7 @@ static int set_up_trust(rouse_tls_context *context, const rouse_tls_options *opt
     if (!options->ca_file) return trust_the_system(native);
 
     if (!SSL_CTX_load_verify_file(native, options->ca_file))
-        return refuse_file("certificate authorities", options->ca_file);
+        return refuse_file("certificate authorities", options->ca_file, "");
     /* What the user names is trusted, whether or not it is a root. */
     (void)X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(native), X509_V_FLAG_PARTIAL_CHAIN);
     if (is_server) SSL_CTX_set_client_CA_list(native, SSL_load_client_CA_file(options->ca_file));
@@ -94,9 +94,11 @@ static int set_up_identity(SSL_CTX *native, const rouse_tls_options *options) {
         return rouse_fail(ROUSE_EINVAL,
                           CALL "the key in \"%s\" is encrypted, and key_password is %s", key,
                           request.password ? "wrong" : "not set");
-    if (!has_key) return refuse_file("a private key", key);
+    if (!has_key && !options->key_file)
+        return refuse_file("a private key", key, ", where it must be unless key_file is set");
+    if (!has_key) return refuse_file("a private key", key, "");
     if (SSL_CTX_use_certificate_chain_file(native, certificate) != 1)
-        return refuse_file("a certificate", certificate);
+        return refuse_file("a certificate", certificate, "");
     if (SSL_CTX_check_private_key(native) == 1) return 0;
     return rouse_fail(ROUSE_EINVAL,
                       CALL "the key in \"%s\" is not that of the certificate in \"%s\"", key,

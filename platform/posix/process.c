@@ -3,13 +3,17 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #ifdef __linux__
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 #else
 #include <sys/event.h>
 #endif
@@ -67,15 +71,37 @@ int rouse_os_pipe_to_child(os_socket *ours, intptr_t *theirs, os_standard which)
     return 0;
 }
 
-/* Without O_NONBLOCK the open of a FIFO would block until its other end is opened. */
+/* A pipe that is reached as /dev/stdin or /dev/fd/N has had its writer from the start. */
+static bool is_named_fifo(const char *path) {
+    struct stat file;
+    if (!path || stat(path, &file) || !S_ISFIFO(file.st_mode)) return false;
+#ifdef __linux__
+    enum { PIPE_FILE_SYSTEM = 0x50495045 };
+    struct statfs home;
+    return statfs(path, &home) || home.f_type != PIPE_FILE_SYSTEM;
+#else
+    return file.st_nlink > 0;
+#endif
+}
+
+/* Without O_NONBLOCK the open of a FIFO would block until its other end is opened. With it, a
+   reader would take a late writer for the end. That is refused before the open, which would let a
+   waiting writer go on. */
 int rouse_os_file_for_child(intptr_t *handle, const char *path, os_file_use use) {
     int flags = use == OS_FILE_READ ? O_RDONLY : O_WRONLY | O_CREAT;
-    if (use == OS_FILE_REPLACE) flags |= O_TRUNC;
+    if (use == OS_FILE_READ && is_named_fifo(path)) return ROUSE_ENOTSUP;
     if (use == OS_FILE_APPEND) flags |= O_APPEND;
     int file = open(path ? path : "/dev/null", flags | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0666);
-    if (file < 0) return errno;
+    int error = file < 0 ? errno : 0;
+    if (error) return error == ENXIO && is_named_fifo(path) ? ROUSE_ENOTSUP : error;
     fcntl(file, F_SETFL, flags & O_APPEND);
     return keep_clear_of_standard(file, handle);
+}
+
+bool rouse_os_is_same_file(intptr_t first, intptr_t second) {
+    struct stat one, other;
+    return !fstat((int)first, &one) && S_ISREG(one.st_mode) && !fstat((int)second, &other) &&
+           one.st_dev == other.st_dev && one.st_ino == other.st_ino;
 }
 
 #if defined(__APPLE__)
@@ -157,10 +183,53 @@ static int check_folder(const char *path) {
     return S_ISDIR(folder.st_mode) ? 0 : ENOTDIR;
 }
 
+/* Looks at the program in the folder whose name is the first `size` bytes of `place`. */
+static int check_program_in(const os_process_plan *plan, const char *place, size_t size) {
+    const char *name = plan->arguments[0];
+    bool starts_in_folder = plan->folder && *(size ? place : name) != '/';
+    char path[PATH_MAX];
+    int length = snprintf(path, sizeof path, "%s%s%.*s%s%s", starts_in_folder ? plan->folder : "",
+                          starts_in_folder ? "/" : "", (int)size, place, size ? "/" : "", name);
+    if (length < 0 || length >= PATH_MAX) return 0; /* the spawn may yet manage */
+    struct stat file;
+    if (stat(path, &file) || faccessat(AT_FDCWD, path, X_OK, AT_EACCESS)) return errno;
+    return S_ISREG(file.st_mode) ? 0 : EACCES;
+}
+
+static int check_program(const os_process_plan *plan) {
+    if (strchr(plan->arguments[0], '/')) return check_program_in(plan, "", 0);
+    int error = ENOENT;
+    for (const char *place = getenv("PATH"); place; place++) {
+        size_t size = strcspn(place, ":");
+        int here = check_program_in(plan, place, size);
+        if (!here) break;
+        if (here == EACCES) error = here;
+        place += size;
+        if (!*place) return error;
+    }
+    return 0;
+}
+
+/* After the spawn the process may have written already. So this comes first, and foresees the usual
+   reasons for a spawn to fail. */
+static int empty_files(const os_process_plan *plan) {
+    int error = 0;
+    for (int number = STDOUT_FILENO; number <= STDERR_FILENO && !error; number++) {
+        if (!plan->must_empty[number]) continue;
+        int descriptor = (int)plan->streams[number];
+        struct stat file;
+        if (fstat(descriptor, &file)) return errno;
+        if (!S_ISREG(file.st_mode)) continue;
+        error = check_program(plan);
+        if (!error && ftruncate(descriptor, 0)) error = errno;
+    }
+    return error;
+}
+
 int rouse_os_process_start(os_process *process, const os_process_plan *plan, const char **culprit) {
     int error = plan->folder ? check_folder(plan->folder) : 0;
     if (error) {
-        *culprit = "its folder";
+        *culprit = plan->folder;
         return error;
     }
     posix_spawn_file_actions_t actions;
@@ -168,6 +237,7 @@ int rouse_os_process_start(os_process *process, const os_process_plan *plan, con
     if (error) return error;
     pid_t id = 0;
     error = plan_actions(&actions, plan);
+    if (!error) error = empty_files(plan);
     if (!error) error = spawn(&id, plan, &actions);
     posix_spawn_file_actions_destroy(&actions);
     *process = (os_process){.id = id, .in_foreground = plan->in_foreground};

@@ -4,16 +4,24 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <time.h>
 
 #include "native.h"
+#include "platform/clock.h"
 #include "platform/thread.h"
 #include "rouse/status.h"
+
+/* One request can arrive twice: `timeout` signals a process and then its group, and a wrapper may
+   pass on a Ctrl-C that the terminal sent to both. No person repeats a key this soon. */
+enum { ECHO_NS = 100 * 1000 * 1000 };
 
 typedef struct {
     /* Whoever takes this writes the one byte that the thread waits for. The pipe is closed only
        once that byte has been read, so no late handler can write to a descriptor that is gone. */
     atomic_bool may_ring;
     atomic_bool stopping;
+    atomic_int first; /* the request to end that has been heard, or 0 */
+    int64_t first_ns; /* when, which is written before that */
     _Atomic pid_t process;
     int ends[2];
     os_thread thread;
@@ -43,13 +51,22 @@ static int await_ring(signal_watch *watch) {
     return byte;
 }
 
-static void on_signal(int number) {
+static bool is_for_the_watch(signal_watch *watch, int number, pid_t sender) {
+    /* A forked child shares the pipe, but its signals are not its parent's. */
+    if (getpid() != watch->process) return false;
+    /* After the first, only its echo is. A program that signals itself means it. */
+    int first = watch->first;
+    return !first || (number == first && sender != watch->process &&
+                      rouse_os_now_ns() - watch->first_ns < ECHO_NS);
+}
+
+static void on_signal(int number, siginfo_t *origin, void *context) {
+    (void)context;
     int saved = errno;
     signal_watch *watch = claims[number].watch;
-    if (watch && getpid() == watch->process) {
+    if (watch && is_for_the_watch(watch, number, origin->si_pid)) {
         ring(watch, number);
     } else if (watch && watch->process) {
-        /* A forked child shares the pipe, but its signals are not its parent's. */
         sigaction(number, &claims[number].before, NULL);
         raise(number);
     }
@@ -64,7 +81,7 @@ static int install(int number) {
     if (sigaction(number, NULL, before)) return errno;
     bool asks_to_end = number == SIGINT || number == SIGQUIT || number == SIGTERM;
     if (asks_to_end && before->sa_handler == SIG_IGN) return 0;
-    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_RESTART | SA_SIGINFO};
     sigemptyset(&action.sa_mask);
     if (sigaction(number, &action, NULL)) return errno;
     claims[number].installed = true;
@@ -77,12 +94,26 @@ static void uninstall(const signal_watch *watch) {
             sigaction(number, &claims[number].before, NULL);
 }
 
+/* The program may have answered the first request by setting a handler of its own. */
+static void keep_newer_handler(int number) {
+    struct sigaction present;
+    if (!sigaction(number, NULL, &present) && present.sa_sigaction != on_signal)
+        claims[number].installed = false;
+}
+
 static void pass_first_signal_on(void *arg) {
     signal_watch *watch = arg;
     int number = await_ring(watch);
     if (!number) return;
-    uninstall(watch);
+    watch->first_ns = rouse_os_now_ns();
+    watch->first = number;
     watch->fn(number, watch->arg);
+    struct timespec left = {.tv_nsec = ECHO_NS};
+    while (nanosleep(&left, &left) && errno == EINTR) {
+    }
+    keep_newer_handler(SIGINT);
+    keep_newer_handler(SIGTERM);
+    uninstall(watch);
 }
 
 static void pass_every_signal_on(void *arg) {
@@ -96,7 +127,7 @@ static void pass_every_signal_on(void *arg) {
 }
 
 static void end_watch(signal_watch *watch, bool has_thread) {
-    uninstall(watch);
+    if (!watch->first) uninstall(watch); /* else the thread does, once no echo can come */
     watch->stopping = true;
     ring(watch, 0);
     if (has_thread)
@@ -116,6 +147,7 @@ static int begin_watch(signal_watch *watch, int first, int second) {
     fcntl(watch->ends[1], F_SETFD, FD_CLOEXEC);
     watch->process = getpid();
     watch->stopping = false;
+    watch->first = 0;
     watch->may_ring = true;
     watch->thread =
         (os_thread){.run = second ? pass_first_signal_on : pass_every_signal_on, .arg = watch};

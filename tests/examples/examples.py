@@ -151,6 +151,7 @@ class Echo(Case):
 
     def test_a_second_ctrl_c_does_not_wait(self):
         server, _ = self.interrupt_beside_a_client()
+        time.sleep(0.1)  # any sooner, and it counts as an echo of the first
         server.send_signal(signal.SIGINT)
         # Had it waited out its grace, the status would be 1. Wine's own handler exits with 0.
         self.assertEqual(server.wait(PATIENCE_S), 0 if emulator else -signal.SIGINT)

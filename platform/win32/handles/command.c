@@ -142,7 +142,7 @@ int rouse_command_make(windows_command *command, const os_process_plan *plan,
     *command = (windows_command){0};
     int error;
     if (plan->folder && (error = make_folder(command, plan->folder)))
-        return blame(error, culprit, "its folder");
+        return blame(error, culprit, plan->folder);
     if (plan->environment && (error = join(plan->environment, put_variable, &command->environment)))
         return blame(error, culprit, "its environment");
     if ((error = join(plan->arguments, put_argument, &command->line)))

@@ -169,7 +169,7 @@ int rouse_os_file_for_child(intptr_t *handle, const char *path, os_file_use use)
                                    [OS_FILE_REPLACE] = GENERIC_WRITE | FILE_READ_ATTRIBUTES,
                                    [OS_FILE_APPEND] = FILE_APPEND_DATA | FILE_READ_ATTRIBUTES};
     static const DWORD creation[] = {[OS_FILE_READ] = OPEN_EXISTING,
-                                     [OS_FILE_REPLACE] = CREATE_ALWAYS,
+                                     [OS_FILE_REPLACE] = OPEN_ALWAYS,
                                      [OS_FILE_APPEND] = OPEN_ALWAYS};
     wchar_t *name;
     int error = rouse_widen(path ? path : "NUL", -1, &name);

@@ -68,8 +68,32 @@ static int open_job(HANDLE *job) {
     return is_ready ? 0 : (int)GetLastError();
 }
 
+static bool identify(intptr_t handle, BY_HANDLE_FILE_INFORMATION *file) {
+    return GetFileType((HANDLE)handle) == FILE_TYPE_DISK &&
+           GetFileInformationByHandle((HANDLE)handle, file);
+}
+
+/* Some network file systems give every file the index 0. */
+bool rouse_os_is_same_file(intptr_t first, intptr_t second) {
+    BY_HANDLE_FILE_INFORMATION one, other;
+    return identify(first, &one) && identify(second, &other) &&
+           (one.nFileIndexHigh || one.nFileIndexLow) &&
+           one.dwVolumeSerialNumber == other.dwVolumeSerialNumber &&
+           one.nFileIndexHigh == other.nFileIndexHigh && one.nFileIndexLow == other.nFileIndexLow;
+}
+
+static bool empty_files(const os_process_plan *plan) {
+    for (os_standard which = OS_STANDARD_OUTPUT; which <= OS_STANDARD_ERROR; which++) {
+        HANDLE file = (HANDLE)plan->streams[which];
+        if (plan->must_empty[which] && GetFileType(file) == FILE_TYPE_DISK && !SetEndOfFile(file))
+            return false;
+    }
+    return true;
+}
+
 /* It starts suspended, so that it cannot start another before it is in the job. */
-static int create(os_process *process, const windows_command *command, inheritance *handles) {
+static int create(os_process *process, const os_process_plan *plan, const windows_command *command,
+                  inheritance *handles) {
     DWORD flags = CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT;
     if (!process->in_foreground) flags |= CREATE_NEW_PROCESS_GROUP;
     if (!GetConsoleCP()) flags |= CREATE_NO_WINDOW; /* else a console window would open for it */
@@ -79,7 +103,7 @@ static int create(os_process *process, const windows_command *command, inheritan
                         &child))
         return (int)GetLastError();
     bool runs = AssignProcessToJobObject((HANDLE)process->job, child.hProcess) &&
-                ResumeThread(child.hThread) != (DWORD)-1;
+                empty_files(plan) && ResumeThread(child.hThread) != (DWORD)-1;
     int error = runs ? 0 : (int)GetLastError();
     CloseHandle(child.hThread);
     if (error) {
@@ -99,7 +123,7 @@ int rouse_os_process_start(os_process *process, const os_process_plan *plan, con
     if (!error) error = prepare_inheritance(&handles, plan);
     if (!error) error = open_job(&job);
     *process = (os_process){.in_foreground = plan->in_foreground, .job = (uintptr_t)job};
-    if (!error) error = create(process, &command, &handles);
+    if (!error) error = create(process, plan, &command, &handles);
     if (error && job) CloseHandle(job);
     free_inheritance(&handles);
     rouse_command_free(&command);

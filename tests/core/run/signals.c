@@ -135,6 +135,61 @@ PLAIN_CASE(a_signal_that_was_ignored_stays_ignored_and_the_other_is_heard) {
     EXPECT(child.exit_status == 0 && child.signal == 0);
 }
 
+static volatile sig_atomic_t passed_on;
+
+static void note_passed_on(int number) {
+    (void)number;
+    passed_on = 1;
+}
+
+static void interrupt_from_outside(void) {
+    pid_t target = getpid(), sender = fork();
+    REQUIRE(sender >= 0);
+    if (sender == 0) _exit(kill(target, SIGINT));
+    while (waitpid(sender, NULL, 0) != sender) {
+    }
+}
+
+/* False if the machine was too slow for the second signal to count as an echo. */
+static bool try_an_echo(void) {
+    passed_on = 0;
+    (void)signal(SIGINT, note_passed_on);
+    watched self = watch_as_inherited(SIGINT);
+    rouse_duration start = test_real_time();
+    interrupt_from_outside();
+    while (!rouse_token_is_cancelled(self.token))
+        test_block_thread(ROUSE_MS(1));
+    interrupt_from_outside();
+    bool was_quick = test_real_time() - start < ROUSE_MS(100);
+    if (was_quick) EXPECT(!passed_on);
+    while (!passed_on) {
+        test_block_thread(ROUSE_MS(20));
+        interrupt_from_outside();
+    }
+    stop_watch(&self);
+    return was_quick;
+}
+
+CHILD_PROCESS(hears_an_echo) {
+    while (!try_an_echo()) {
+    }
+    /* An echo may also come while a quick program is stopping its watch. */
+    watched self = start_watch(SIGINT);
+    rouse_duration start = test_real_time();
+    EXPECT_OK(rouse_run(read_until_signal, &self, NULL));
+    (void)signal(SIGINT, note_passed_on);
+    stop_watch(&self);
+    EXPECT_GE(test_real_time() - start, ROUSE_MS(100));
+    EXPECT(signal(SIGINT, SIG_DFL) == note_passed_on);
+}
+
+PLAIN_CASE(a_repeat_from_outside_is_ignored_at_first_and_passed_on_later) {
+    test_child child;
+    test_run_child("hears_an_echo", &child);
+    EXPECT_TEXT(child.output, "");
+    EXPECT(child.exit_status == 0 && child.signal == 0);
+}
+
 /* Not in the case's own process, where Check has a handler that passes SIGTERM to the group. */
 CHILD_PROCESS(forks_under_a_watch) {
     watched self = start_watch(0);

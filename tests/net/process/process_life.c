@@ -132,6 +132,29 @@ TASK_CASE(a_cancel_ends_a_process_before_the_close) {
     EXPECT_OK(rouse_scope_close(scope, 0));
 }
 
+static int wait_for_process(void *process) {
+    return rouse_process_wait(process, NULL);
+}
+
+static void note_wait(const rouse_node *node, void *waits_for) {
+    if (!strcmp(node->name, "waiter")) (void)snprintf(waits_for, 40, "%s", node->waits_for);
+}
+
+TASK_CASE(a_dump_names_the_wait_for_a_process) {
+    outcome child;
+    char waits_for[40] = "ready";
+    rouse_scope *scope = test_scope();
+    start(scope, &child, "sleeper", plainly);
+    REQUIRE_OK(rouse_spawn_named(scope, "waiter", wait_for_process, child.process));
+    while (strncmp(waits_for, "rouse_", 6) != 0) {
+        REQUIRE_OK(rouse_sleep(ROUSE_MS(1)));
+        REQUIRE_OK(rouse_dump(note_wait, waits_for));
+    }
+    EXPECT_TEXT(waits_for, "rouse_process_wait");
+    rouse_scope_cancel(scope);
+    EXPECT_OK(rouse_scope_close(scope, 0));
+}
+
 TASK_CASE(a_process_whose_input_is_cut_off_never_sees_an_end) {
     outcome aborted, interrupted;
     rouse_scope *scope = test_scope();
@@ -293,6 +316,23 @@ CHILD_PROCESS(stubborn) {
     say("ready");
     read_to_the_end();
     _Exit(SAW_THE_END);
+}
+
+TASK_CASE(a_shield_gets_the_last_output_and_the_status_of_a_process_that_timed_out) {
+    const char *const shell[] = {"sh", "-c",
+                                 "trap 'printf last; exit 7' TERM; printf ready; read line", NULL};
+    rouse_process *process;
+    rouse_scope *scope = test_scope(), *shield;
+    REQUIRE_OK(
+        rouse_process_start(&process, scope, shell, &(rouse_process_options){.grace = TEST_LONG}));
+    EXPECT_READ(rouse_process_stream(process), "ready");
+    rouse_scope_set_deadline(scope, rouse_after(TEST_SOON));
+    EXPECT_STATUS(test_read_status(rouse_process_stream(process)), ROUSE_ECANCELED);
+    REQUIRE_OK(rouse_shield_open(&shield, rouse_after(TEST_LONG)));
+    EXPECT_READ(rouse_process_stream(process), "last");
+    EXPECT_EQ(test_exit_status(process), 7);
+    EXPECT_OK(rouse_scope_close(shield, 0));
+    EXPECT_STATUS(rouse_scope_close(scope, 0), ROUSE_EDEADLINE);
 }
 
 TASK_CASE(a_process_that_ignores_the_request_is_killed_after_the_grace_period) {

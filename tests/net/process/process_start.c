@@ -125,6 +125,44 @@ TASK_CASE(errors_go_to_the_output_or_to_a_file_or_nowhere) {
     test_expect_file_and_remove(file.text, "error");
 }
 
+static rouse_redirect to_file(const char *path) {
+    return (rouse_redirect){ROUSE_REDIRECT_FILE, path, NULL};
+}
+
+static void run_to_its_end(const char *const *arguments, rouse_process_options options) {
+    rouse_process *process;
+    rouse_scope *scope = test_scope();
+    REQUIRE_OK(rouse_process_start(&process, scope, arguments, &options));
+    EXPECT_EQ(test_exit_status(process), 0);
+    EXPECT_OK(rouse_scope_close(scope, 0));
+}
+
+TASK_CASE(output_and_errors_may_name_one_file) {
+    test_command command;
+    test_path file = test_temporary_path();
+    test_write_file(file.text, "a longer text that was there");
+    run_to_its_end(
+        test_child_command(&command, "print_on_both"),
+        (rouse_process_options){.output = to_file(file.text), .errors = to_file(file.text)});
+    test_expect_file_and_remove(file.text, "out error");
+}
+
+TASK_CASE(a_failed_start_empties_no_file) {
+    test_command command;
+    const char *const *fine = test_child_command(&command, "print_on_both");
+    test_path file = test_temporary_path();
+    test_write_file(file.text, "kept");
+    rouse_process_options options = {.output = to_file(file.text)};
+    expect_refusal((const char *[]){"rouse-no-such", NULL}, options, ROUSE_ENOTFOUND, "no-such");
+    expect_refusal((const char *[]){"./rouse-no-such", NULL}, options, ROUSE_ENOTFOUND, "no-such");
+    options.errors = to_file("no such/log");
+    expect_refusal(fine, options, ROUSE_ENOTFOUND, "no such/log");
+    options.input = to_file(file.text);
+    expect_refusal(fine, options, ROUSE_EINVAL, "both `input` and `output`");
+    test_expect_file_and_remove(file.text, "kept");
+    EXPECT_TEXT(rouse_strerror(ROUSE_ENOTFOUND), "program, file or host not found");
+}
+
 CHILD_PROCESS(add_one_to_each_byte) {
     for (int byte; (byte = getchar()) != EOF;)
         putchar(byte + 1);
@@ -140,7 +178,7 @@ TASK_CASE(a_pipeline_passes_its_bytes_and_its_end_on) {
     test_child_command(&command, name);
 
     options.folder = "no such folder"; /* a failed start gives the pipe back */
-    expect_refusal(command.arguments, options, ROUSE_ENOTFOUND, "its folder");
+    expect_refusal(command.arguments, options, ROUSE_ENOTFOUND, "its folder no such folder");
     options.folder = NULL;
     rouse_process *middle = test_start_process(scope, name, &options);
     expect_refusal(command.arguments, options, ROUSE_EINVAL, "is taken");
@@ -223,6 +261,37 @@ TASK_CASE(path_is_searched_and_a_command_line_has_a_limit) {
                    "its arguments");
 }
 #else
+TASK_CASE(a_program_whose_output_is_a_file_is_found_in_path_or_from_its_folder) {
+    static const char *const programs[] = {"sh", "bin/sh", "/bin/sh"};
+    test_path file = test_temporary_path();
+    for (size_t i = 0; i < COUNT_OF(programs); i++) {
+        run_to_its_end((const char *[]){programs[i], "-c", "printf ran", NULL},
+                       (rouse_process_options){.folder = "/", .output = to_file(file.text)});
+        test_expect_file_and_remove(file.text, "ran");
+    }
+}
+
+TASK_CASE(a_fifo_is_refused_where_its_other_end_could_come_too_late) {
+    const char *const cat[] = {"cat", NULL};
+    test_path path = test_temporary_path();
+    rouse_process_options reads = {.input = to_file(path.text)}, writes = {.output = reads.input};
+    REQUIRE(!mkfifo(path.text, 0600));
+    expect_refusal(cat, reads, ROUSE_ENOTSUP, "is a FIFO, which is empty until its writer comes");
+    expect_refusal(cat, writes, ROUSE_ENOTSUP, "is a FIFO with no reader");
+    int reader = open(path.text, O_RDONLY | O_NONBLOCK);
+    run_to_its_end((const char *[]){"echo", "data", NULL}, writes);
+    char got[8];
+    EXPECT_EQ(test_handle_read(reader, got, sizeof got), 5);
+    REQUIRE(!close(reader) && !remove(path.text));
+
+    test_pipe ends = test_pipe_open(); /* as from a shell's <(...) */
+    test_handle_write(ends.write_end, "data", 4);
+    test_handle_close(ends.write_end);
+    (void)snprintf(path.text, sizeof path.text, "/dev/fd/%d", (int)ends.read_end);
+    expect_output(cat, reads, "data");
+    test_handle_close(ends.read_end);
+}
+
 /* With SIGPIPE ignored, `yes` would complain of the broken pipe. */
 TASK_CASE(path_is_searched_and_an_ignored_sigpipe_is_not_passed_on) {
     REQUIRE(signal(SIGPIPE, SIG_IGN) != SIG_ERR);

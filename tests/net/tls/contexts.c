@@ -51,6 +51,7 @@ PLAIN_CASE(a_file_that_cannot_be_used_is_named_with_the_reason) {
                    "no certificate");
     expect_invalid(ROUSE_TLS_SERVER, (rouse_tls_options){.certificate_file = tls.authority.file},
                    "a private key in PEM form");
+    EXPECT_DETAIL("unless key_file is set");
     test_tls_free(&tls);
 }
 
