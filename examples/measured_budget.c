@@ -29,7 +29,8 @@ static int handle(rouse_scope *scope, void *arg) {
     hop *hops = arg;
     uint32_t first = weight_of(&hops[0]), second = weight_of(&hops[1]);
     rouse_budget budget;
-    int status = rouse_budget_begin(&budget, first + second, NULL);
+    int status =
+        rouse_budget_begin(&budget, first + second, &(rouse_budget_options){.measured = 1});
     if (!status) status = rouse_budget_run(&budget, first, call_and_measure, &hops[0]);
     if (!status) status = rouse_budget_run(&budget, second, call_and_measure, &hops[1]);
     return status;

@@ -3,7 +3,9 @@
 #include "core/patterns/pattern.h"
 
 /* The places in rouse_budget.state. */
-enum { END_NS, WEIGHT_LEFT, MIN_HOP };
+enum { END_NS, WEIGHT_LEFT, MIN_HOP, IS_MEASURED };
+
+#define LATENCY_PER_WEIGHT ROUSE_US(10)
 
 static int shed(const char *call, rouse_duration left, rouse_duration needed) {
     return rouse_fail(ROUSE_EDEADLINE, "%s: shed, with %g ms to spend and %g ms needed", call,
@@ -49,17 +51,32 @@ int rouse_budget_begin_sized(rouse_budget *budget, uint32_t total_weight,
     budget->state[END_NS] = remaining == INT64_MAX ? rouse_never().ns : now.ns + remaining - held;
     budget->state[WEIGHT_LEFT] = total_weight;
     budget->state[MIN_HOP] = own.min_hop;
+    budget->state[IS_MEASURED] = own.measured != 0;
     return 0;
 }
 
 uint32_t rouse_budget_weight(rouse_duration latency) {
-    const rouse_duration unit = ROUSE_US(10), longest = ROUSE_SEC(600);
+    const rouse_duration unit = LATENCY_PER_WEIGHT, longest = ROUSE_SEC(600);
     return latency < unit ? 1 : (uint32_t)((latency < longest ? latency : longest) / unit);
 }
 
 /* time * weight / total, in steps that cannot overflow. */
 static rouse_duration share_of(uint64_t time, uint64_t weight, uint64_t total) {
     return (rouse_duration)(time / total * weight + time % total * weight / total);
+}
+
+static rouse_duration longer(rouse_duration one, rouse_duration other) {
+    return one > other ? one : other;
+}
+
+/* A hop that is cut short is measured as no longer than its share, and the hops after it are not
+   measured at all. So a share that followed the measurements alone could stay too small for good.
+ */
+static rouse_duration least_measured_share(rouse_duration left, uint32_t weight,
+                                           uint32_t weight_left, rouse_duration min_hop) {
+    rouse_duration spare = left - weight_left * LATENCY_PER_WEIGHT;
+    rouse_duration with_spare = spare > 0 ? weight * LATENCY_PER_WEIGHT + spare / 2 : 0;
+    return longer(longer(with_spare, left / 4), min_hop < left ? min_hop : left);
 }
 
 static int next_hop(const char *call, rouse_budget *budget, uint32_t weight,
@@ -80,7 +97,10 @@ static int next_hop(const char *call, rouse_budget *budget, uint32_t weight,
     rouse_instant now = rouse_now();
     rouse_duration left = budget->state[END_NS] - now.ns;
     rouse_duration share = left > 0 ? share_of((uint64_t)left, weight, weight_left) : 0;
-    if (!share || share < budget->state[MIN_HOP]) return shed(call, share, budget->state[MIN_HOP]);
+    rouse_duration min_hop = budget->state[MIN_HOP];
+    if (left > 0 && budget->state[IS_MEASURED])
+        share = longer(share, least_measured_share(left, weight, weight_left, min_hop));
+    if (!share || share < min_hop) return shed(call, share, min_hop);
     deadline->ns = now.ns + share;
     return 0;
 }

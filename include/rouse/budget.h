@@ -17,6 +17,11 @@ typedef struct {
     rouse_duration overhead; /**< For the answer's making and its way back to the caller. */
     rouse_duration reserve;  /**< For clean-up after the last hop. */
     rouse_duration min_hop;  /**< A hop whose share is less than this is shed. */
+    /** Set it to 1 if the weights come from rouse_budget_weight. A hop that has become slower then
+     * has room to finish, and to be measured again: its share is at least its latency plus half of
+     * the time that no hop needs, a quarter of the time left, and `min_hop`. It is shed only if
+     * less than `min_hop` is left. */
+    uint64_t measured;
 } rouse_budget_options;
 
 /** The time that is left for the hops of one request. It needs no freeing. */
@@ -54,8 +59,8 @@ ROUSE_API ROUSE_MUST_USE int rouse_budget_run(rouse_budget *budget, uint32_t wei
 /** The weight of a hop that takes `latency`, such as its p99 from rouse_hedger_latency.
  *
  * It is one for every 10 microseconds, and at least 1. Latencies over ten minutes count as ten
- * minutes, so the weights of 64 hops always add up without overflow. In one budget, take every
- * weight from this call, and take each once, since a measured latency changes. */
+ * minutes, so the weights of 64 hops always add up without overflow. Set `measured` in the
+ * budget's options, take every weight from this call, and take each once, since it changes. */
 ROUSE_API uint32_t rouse_budget_weight(rouse_duration latency);
 
 /** Sheds the caller's work unless `needed` remains before the deadline in force. */

@@ -49,6 +49,35 @@ VIRTUAL_CASE(hops_divide_the_time_by_their_measured_latencies) {
     rouse_hedger_destroy(recorded);
 }
 
+static rouse_duration first_measured_share(int first_ms, int second_ms, int min_hop_ms) {
+    uint32_t first = rouse_budget_weight(ROUSE_MS(first_ms));
+    uint32_t second = rouse_budget_weight(ROUSE_MS(second_ms));
+    rouse_budget_options options = {.min_hop = ROUSE_MS(min_hop_ms), .measured = 1};
+    rouse_scope *scope = test_scope_within(ROUSE_SEC(1));
+    rouse_budget budget;
+    EXPECT_OK(rouse_budget_begin(&budget, first + second, &options));
+    rouse_duration share = next_share(&budget, first);
+    EXPECT_EQ(next_share(&budget, second), ROUSE_SEC(1));
+    EXPECT_OK(rouse_scope_close(scope, 0));
+    return share;
+}
+
+VIRTUAL_CASE(a_measured_hop_has_room_to_grow_and_is_shed_only_when_time_is_short) {
+    EXPECT_EQ(first_measured_share(1, 299, 5), ROUSE_MS(351));
+    EXPECT_EQ(first_measured_share(450, 50, 0), ROUSE_MS(900));
+    EXPECT_EQ(first_measured_share(1, 999, 0), ROUSE_MS(250)); /* after an outage of the second */
+    EXPECT_EQ(first_measured_share(1, 999, 400), ROUSE_MS(400));
+
+    rouse_scope *scope = test_scope_within(ROUSE_MS(4));
+    rouse_budget_options options = {.min_hop = ROUSE_MS(5), .measured = 1};
+    rouse_budget budget;
+    rouse_instant deadline;
+    EXPECT_OK(rouse_budget_begin(&budget, 2, &options));
+    EXPECT_STATUS(rouse_budget_next(&budget, 1, &deadline), ROUSE_EDEADLINE);
+    EXPECT_DETAIL("4 ms to spend and 5 ms needed");
+    EXPECT_OK(rouse_scope_close(scope, 0));
+}
+
 PLAIN_CASE(any_latency_makes_a_usable_weight) {
     EXPECT_EQ(rouse_budget_weight(INT64_MIN), 1);
     EXPECT_EQ(rouse_budget_weight(0), 1);
