@@ -40,9 +40,11 @@ static int greeting_is_whole_or_fails(void *is_corrected) {
     if (!status) status = rouse_sim_spawn(scope, "greeter", run_server, NULL);
     if (!status) status = rouse_yield(); /* lets the server listen */
     char greeting[11];
-    if (!status && get_greeting("greeter:80", greeting, *(bool *)is_corrected) == 0 &&
-        memcmp(greeting, "hello there", 11) != 0)
+    if (!status) status = get_greeting("greeter:80", greeting, *(bool *)is_corrected);
+    if (!status && memcmp(greeting, "hello there", 11) != 0)
         status = rouse_fail(1, "a wrong greeting was reported as a success");
+    else if (rouse_explore_has_disturbed())
+        status = 0;
     rouse_scope_cancel(scope);
     return rouse_scope_close(scope, status);
 }

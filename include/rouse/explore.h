@@ -84,19 +84,25 @@ ROUSE_API ROUSE_MUST_USE int rouse_explore_sized(rouse_task_fn test, void *arg,
  * and under Windows's. Call it outside a run. `options` may be NULL.
  *
  * The test gives 0 if its own checks hold. An error that the code under test reported properly is
- * no failure. The result is 0 or the status of the first run that failed:
+ * no failure once rouse_explore_has_disturbed. The result is 0 or the status of the first run that
+ * failed:
  * - what `test` gave, if that is not 0;
  * - ROUSE_EDEADLOCK if the run hung or passed one of its limits;
  * - ROUSE_EMISUSE if it left a stream, listener or UDP socket open. The explorer closes those, so a
  *   test must not keep one from run to run.
  *
  * The detail then tells the story, and ends with the text that replays that run. After 0 it says
- * how many runs were made, and whether `max_runs` cut the search short. A test that takes other
- * steps in a second undisturbed run gives ROUSE_EMISUSE, as not repeatable. */
+ * how many runs were made, whether `max_runs` cut the search short, and whether the undisturbed run
+ * tried to connect but sent nothing. A test that takes other steps in a second undisturbed run
+ * gives ROUSE_EMISUSE, as not repeatable. */
 ROUSE_MUST_USE static inline int rouse_explore(rouse_task_fn test, void *arg,
                                                const rouse_explore_options *options) {
     return rouse_explore_sized(test, arg, options, sizeof *options);
 }
+
+/** Whether the explorer has disturbed the calling task's run so far. Accept an error only if it
+ * has, or a test whose client never gets through will pass. Outside an exploration it is false. */
+ROUSE_API bool rouse_explore_has_disturbed(void);
 
 /** Keeps the explorer from firing what belongs to the test itself, and not to the code under test:
  * the deadline and token of `scope` until it closes, and `token` for the rest of the run. Either

@@ -149,6 +149,9 @@ static int explore(explorer *self) {
     rouse_explore_summary *summary = &self->summary;
     int status = run_undisturbed(self);
     if (status) return status;
+    const char *doubt = self->outcome.sent_nothing
+                            ? ", but the undisturbed run sent no byte over TCP. Did it connect?"
+                            : "";
     size_t systematic_runs = summary->planned;
     if (options->at_once > 1 && !self->has_own_bound) summary->planned += DEFAULT_RANDOM_RUNS;
     if (options->at_once > 1 && self->has_own_bound && options->max_runs > summary->planned)
@@ -160,10 +163,11 @@ static int explore(explorer *self) {
     char detail[ROUSE_DETAIL_SIZE];
     if (summary->cut_short)
         (void)snprintf(detail, sizeof detail,
-                       "%s: max_runs cut the search short: %zu of %zu runs were made, and passed",
-                       call, summary->runs, summary->planned);
+                       "%s: max_runs cut the search short: %zu of %zu runs were made, and passed%s",
+                       call, summary->runs, summary->planned, doubt);
     else
-        (void)snprintf(detail, sizeof detail, "%s: all %zu runs passed", call, summary->runs);
+        (void)snprintf(detail, sizeof detail, "%s: all %zu runs passed%s", call, summary->runs,
+                       doubt);
     return give(0, detail);
 }
 

@@ -26,6 +26,11 @@ trial *rouse_trial_current(void) {
     return ROUSE_CONTAINER(simulation->observer, trial, observer);
 }
 
+bool rouse_explore_has_disturbed(void) {
+    const trial *self = rouse_trial_current();
+    return self && self->outcome->struck.count;
+}
+
 /* Words. */
 
 task_label rouse_trial_label(const char *name) {
@@ -236,6 +241,8 @@ void rouse_trial_run(const exploration *search, const run_plan *plan, disturbanc
     rouse_detail_clear();
     outcome->status = rouse_run(run_test, &self, &options);
     if (outcome->explorer_failed) return;
+    outcome->sent_nothing =
+        (self.passed[POINT_LOOKUP] || self.passed[POINT_CONNECT]) && !self.passed[POINT_WRITE];
     if (outcome->status && !self.has_hung) {
         const char *detail = rouse_error_detail();
         append(outcome->ending, "The test then gave %d", outcome->status);

@@ -27,6 +27,7 @@ typedef struct {
     int status;
     bool explorer_failed; /* `status` is no verdict on the test, and has a detail of its own */
     run_plan struck;      /* the plan with just those disturbances that did strike */
+    bool sent_nothing;    /* although it began a lookup or a connect */
     uint64_t trace;
     size_t steps;
     char story[ROUSE_DETAIL_SIZE];  /* of the disturbances */

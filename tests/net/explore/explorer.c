@@ -38,6 +38,34 @@ PLAIN_CASE(each_disturbance_has_its_own_effect_and_no_other) {
     EXPECT_EQ(statuses_under(ROUSE_DISTURB_TOKEN), 1);
 }
 
+static int fetch_unless_disturbed(void *arg) {
+    (void)arg;
+    EXPECT(!rouse_explore_has_disturbed());
+    int status = fetch_reply(ROUSE_SEC(5));
+    return rouse_explore_has_disturbed() ? 0 : status;
+}
+
+static int strict_test(void *address) {
+    test_service server = {address, answer_lines, NULL};
+    rouse_scope *scope = test_scope();
+    REQUIRE_OK(rouse_sim_spawn(scope, "server", run_service, &server));
+    REQUIRE_OK(rouse_yield());
+    int status = fetch_unless_disturbed(NULL);
+    rouse_scope_cancel(scope);
+    return rouse_scope_close(scope, status);
+}
+
+PLAIN_CASE(a_client_that_never_gets_through_does_not_pass_in_silence) {
+    char everywhere[] = "0.0.0.0:80", own_loopback[] = "127.0.0.1:80";
+    EXPECT(!rouse_explore_has_disturbed());
+    EXPECT_OK(rouse_explore(strict_test, everywhere, NULL));
+    EXPECT(!strstr(rouse_error_detail(), "no byte"));
+    EXPECT_STATUS(rouse_explore(strict_test, own_loopback, NULL), ROUSE_ECONNREFUSED);
+    EXPECT_DETAIL("nothing was disturbed");
+    EXPECT_OK(rouse_explore(tolerant_client, NULL, NULL));
+    EXPECT_DETAIL("sent no byte");
+}
+
 static void count_run(const char *replay, void *runs) {
     EXPECT(!strncmp(replay, "linux", 5) || !strncmp(replay, "windows", 7));
     ++*(size_t *)runs;
