@@ -27,6 +27,9 @@ int64_t rouse_simnet_next_event_ns(const io_backend *backend);
 int rouse_simnet_host(io_backend *backend, const char *name, const os_address *address,
                       sim_host **host);
 
+/* Whether rouse_simnet_host would find the host, and not make it. */
+bool rouse_simnet_has_host(const io_backend *backend, const char *name, const os_address *address);
+
 /* False if no host has this name. */
 bool rouse_simnet_resolve(const io_backend *backend, const char *name, os_address *address);
 

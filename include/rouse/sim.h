@@ -9,9 +9,9 @@
  * has ended, all that can be done with a simulated socket is to close it.
  *
  * Each task is on a host, at first on the one named "main". A host has a loopback of its own and
- * one address, to which its name resolves. The calls below make a host when they first name it. Its
- * name is a host name in any letter case, or an IP address without brackets. A run may have 1,024.
- * Outside a simulated run the calls give ROUSE_ENOTSUP.
+ * one address, to which its name resolves. A host is made when a spawn or a link first names it.
+ * Its name is a host name in any letter case, or an IP address without brackets. A run may have
+ * 1,024. Outside a simulated run the calls give ROUSE_ENOTSUP.
  */
 #ifndef ROUSE_SIM_H
 #define ROUSE_SIM_H
@@ -38,7 +38,7 @@ ROUSE_API ROUSE_MUST_USE int rouse_sim_link(const char *host, const char *other_
 /** Crashes a host other than "main". Its tasks are cancelled, and count as ended in good order
  * whatever they return. Its connections vanish without a word, and nothing that its tasks still do
  * reaches the network. Once the host is up again, it answers a write to an old connection with a
- * reset. */
+ * reset. A host that no spawn or link has named gives ROUSE_EINVAL. */
 ROUSE_API ROUSE_MUST_USE int rouse_sim_crash(const char *host);
 
 ROUSE_END_DECLS

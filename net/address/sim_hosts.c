@@ -97,7 +97,9 @@ int rouse_sim_hosts_resolve(const char *name, os_answer *answer) {
     return 0;
 }
 
-static int find_host(const char *call, const char *name, sim_host **host) {
+typedef enum { MAY_BE_NEW, MUST_EXIST } host_need;
+
+static int find_host(const char *call, const char *name, host_need need, sim_host **host) {
     *host = NULL;
     if (!name) return rouse_fail_null(call, "the host");
     if (!rouse_current_task()) return rouse_fail_outside(call);
@@ -106,10 +108,17 @@ static int find_host(const char *call, const char *name, sim_host **host) {
     char text[HOST_NAME_SIZE + 16], plain[HOST_NAME_SIZE];
     (void)snprintf(text, sizeof text, strchr(name, ':') ? "[%.260s]:0" : "%.260s:0", name);
     rouse_address_list list;
-    int status = rouse_address_parse(call, text, &list);
-    if (status) return status;
+    if (rouse_address_parse(call, text, &list))
+        return rouse_fail(ROUSE_EINVAL,
+                          "%s: \"%s\" is not a host. Give a name or an IP address, with no port "
+                          "and no brackets",
+                          call, name);
     copy_without_final_dot(plain, list.name);
-    status = rouse_simnet_host(rouse_here->backend, plain, *plain ? NULL : list.addresses, host);
+    const os_address *address = *plain ? NULL : list.addresses;
+    if (need == MUST_EXIST && !rouse_simnet_has_host(rouse_here->backend, plain, address))
+        return rouse_fail(ROUSE_EINVAL, "%s: no spawn or link has named the host \"%s\"", call,
+                          name);
+    int status = rouse_simnet_host(rouse_here->backend, plain, address, host);
     if (status == ROUSE_EINVAL)
         return rouse_fail(status, "%s: every host has %s, so none can be named so", call, name);
     return rouse_fail_os(status, "%s: adding the host %s", call, name);
@@ -157,7 +166,7 @@ int rouse_sim_spawn(rouse_scope *scope, const char *name, rouse_task_fn fn, void
     if (!fn) return rouse_fail_null(call, "fn");
     sim_host *host;
     uptime *present = NULL;
-    int status = find_host(call, name, &host);
+    int status = find_host(call, name, MAY_BE_NEW, &host);
     if (!status) status = rouse_scope_check_usable(call, scope);
     if (!status) status = boot(call, host, &present);
     if (!present) return status;
@@ -176,8 +185,8 @@ int rouse_sim_link(const char *name, const char *other_name, rouse_duration late
     if (!(loss >= 0 && loss <= 1))
         return rouse_fail(ROUSE_EINVAL, "%s: the loss is %g, and not from 0 to 1", call, loss);
     sim_host *one, *other = NULL;
-    int status = find_host(call, name, &one);
-    if (!status) status = find_host(call, other_name, &other);
+    int status = find_host(call, name, MAY_BE_NEW, &one);
+    if (!status) status = find_host(call, other_name, MAY_BE_NEW, &other);
     if (status) return status;
     return rouse_fail_os(rouse_simnet_set_link(rouse_here->backend, one, other, latency, loss),
                          "%s", call);
@@ -186,8 +195,8 @@ int rouse_sim_link(const char *name, const char *other_name, rouse_duration late
 int rouse_sim_crash(const char *name) {
     static const char call[] = "rouse_sim_crash";
     sim_host *host, *first = NULL;
-    int status = find_host(call, name, &host);
-    if (!status) status = find_host(call, "main", &first);
+    int status = find_host(call, name, MUST_EXIST, &host);
+    if (!status) status = find_host(call, "main", MUST_EXIST, &first);
     if (status) return status;
     if (host == first)
         return rouse_fail(ROUSE_EINVAL, "%s: the host \"main\" runs the test, and cannot crash",

@@ -67,6 +67,10 @@ int rouse_simnet_host(io_backend *backend, const char *name, const os_address *a
     return 0;
 }
 
+bool rouse_simnet_has_host(const io_backend *backend, const char *name, const os_address *address) {
+    return find_host(rouse_simnet_of(backend), name, address) != NULL;
+}
+
 bool rouse_simnet_resolve(const io_backend *backend, const char *name, os_address *address) {
     const sim_host *host = find_host(rouse_simnet_of(backend), name, NULL);
     if (host) *address = host->address;

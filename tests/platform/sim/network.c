@@ -354,7 +354,13 @@ TASK_CASE(bad_hosts_and_links_are_named) {
     EXPECT_STATUS(rouse_sim_crash("MAIN"), ROUSE_EINVAL);
     EXPECT_STATUS(rouse_sim_crash(NULL), ROUSE_EINVAL);
     EXPECT_STATUS(rouse_sim_crash("two words"), ROUSE_EINVAL);
-    EXPECT_STATUS(rouse_sim_crash("localhost"), ROUSE_EINVAL);
+    EXPECT_STATUS(rouse_sim_crash("db:7"), ROUSE_EINVAL);
+    EXPECT_DETAIL("\"db:7\" is not a host");
+    EXPECT_OK(rouse_sim_link("main", "db", 0, 0));
+    EXPECT_STATUS(rouse_sim_crash("dbb"), ROUSE_EINVAL);
+    EXPECT_DETAIL("has named the host \"dbb\"");
+    EXPECT_OK(rouse_sim_crash("DB"));
+    EXPECT_STATUS(rouse_sim_link("main", "localhost", 0, 0), ROUSE_EINVAL);
     EXPECT_DETAIL("every host has localhost");
     EXPECT_STATUS(rouse_sim_link("a", "b", -1, 0), ROUSE_EINVAL);
     EXPECT_STATUS(rouse_sim_link("a", "b", 0, 1.5), ROUSE_EINVAL);
@@ -363,7 +369,7 @@ TASK_CASE(bad_hosts_and_links_are_named) {
     for (int number = 0; !status; number++) {
         char name[16];
         (void)snprintf(name, sizeof name, "host%d", number);
-        status = rouse_sim_crash(name);
+        status = rouse_sim_link("main", name, 0, 0);
     }
     EXPECT_STATUS(status, ROUSE_ETOOBIG);
 }
