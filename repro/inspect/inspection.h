@@ -14,10 +14,11 @@ struct end {
     const struct process *listener;  /* for the server's end, the oldest holder of its listener */
 };
 
-/* A connection, or a pipe that is stuck. It points into the later scene. */
+/* A connection, or a pipe that may be stuck. It points into the later scene. */
 struct subject {
     enum reason reason;
     struct end ours, theirs;
+    bool is_unix_client;
     int64_t quiet_ms; /* -1 if unknown */
 };
 

@@ -67,7 +67,8 @@ static void write_subject(struct text *out, const struct inspection *inspection,
                           const struct subject *subject) {
     const struct tcp_socket *socket = subject->ours.socket;
     struct wording wording = wording_of(subject->reason);
-    text_format(out, "    {\"kind\": \"%s\"", socket ? "tcp" : "pipe");
+    const char *local_kind = subject->is_unix_client ? "unix" : "pipe";
+    text_format(out, "    {\"kind\": \"%s\"", socket ? "tcp" : local_kind);
     write_string(out, "status", standing_name(wording.standing));
     write_string(out, "diagnosis", diagnosis_name(wording.diagnosis));
     const char *separator = "";

@@ -175,7 +175,7 @@ static void write_heading(struct text *out, const struct inspection *inspection)
     add_duration(&line, inspection->watched_ms);
     const size_t *counts = inspection->counts;
     if (!inspection->subject_count) {
-        text_add(&line, ": no TCP connection, and no pipe that is stuck");
+        text_add(&line, ": no TCP connection, and no pipe or Unix socket that is stuck");
         if (inspection->root->main_call)
             text_format(&line, "; its main thread is in %s", inspection->root->main_call);
     } else {
@@ -198,6 +198,15 @@ static void write_unseen(struct text *out, const struct text *unseen) {
     }
 }
 
+static void write_next_step(struct text *out) {
+    struct text line = {0};
+    text_add(&line, "Locks, timers, files, UDP, waits for a child and the server's end of a Unix "
+                    "socket are not looked at. If the program hangs, look at its stacks in a "
+                    "debugger. For a rouse program, load rouse-gdb.py and type \"rouse tasks\".");
+    text_add(out, "\n");
+    write_wrapped(out, "", 0, &line);
+}
+
 static void write_all(struct text *out, const struct inspection *inspection, struct detail detail) {
     write_heading(out, inspection);
     const struct subject *subjects = inspection->subjects;
@@ -215,6 +224,7 @@ static void write_all(struct text *out, const struct inspection *inspection, str
         left_out |= count > examples;
     }
     write_unseen(out, &inspection->after->unseen);
+    if (!inspection->counts[STANDING_STUCK]) write_next_step(out);
     if (left_out) text_add(out, "\n--full lists every connection.\n");
 }
 

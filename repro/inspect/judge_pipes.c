@@ -1,5 +1,6 @@
 /* Which pipes are stuck. To wait on a quiet pipe is the normal life of a pipeline, so a pipe is
- * listed only if there is something wrong with whoever holds its other end. */
+ * listed only if there is something wrong with whoever holds its other end. Unix sockets are
+ * judged here too, since the system tells as little of them. */
 #include "inspect/inspection.h"
 
 #include <stdlib.h>
@@ -60,9 +61,14 @@ static enum reason judge_read(const struct inspection *inspection, struct subjec
         stopped += activity_of(inspection, holder->process)->stopped;
     }
     if (writers && forgotten == writers) return REASON_PIPE_FORGOTTEN;
-    if (writers) return stopped == writers ? REASON_PIPE_WRITER_STOPPED : REASON_UNUSED;
-    /* Many programs keep a pipe to themselves, to wake a loop or a thread. */
+    if (writers && stopped == writers) return REASON_PIPE_WRITER_STOPPED;
     const struct waiter *wait = &subject->ours.holder->wait;
+    const struct process *writer = writers == 1 ? subject->theirs.holder->process : NULL;
+    if (writer && writer->in_tree && writer->id == reader->parent && wait->plain &&
+        subject->ours.holder->descriptor == 0)
+        return REASON_AWAITS_PARENT;
+    if (writers) return REASON_UNUSED;
+    /* Many programs keep a pipe to themselves, to wake a loop or a thread. */
     subject->theirs.holder = own;
     return own && wait->kind == WAIT_DIRECT && wait->thread == reader->id && wait->plain &&
                    reader->has_ended_child
@@ -84,6 +90,31 @@ static enum reason judge_write(const struct inspection *inspection, struct subje
         if (!subject->theirs.holder) subject->theirs.holder = holder;
     }
     return subject->theirs.holder ? REASON_PIPE_FULL : REASON_UNUSED;
+}
+
+/* No count shows what recv and send have moved. So while the server runs, a wait is stuck only if
+   the main thread is blocked in it and the process has not woken once. */
+static enum reason judge_unix_client(const struct inspection *inspection, struct subject *subject,
+                                     const struct socket_pair *pair) {
+    const struct holder *holder = subject->ours.holder;
+    const struct waiter *wait = &holder->wait;
+    struct end *theirs = &subject->theirs;
+    if (!wait->to_read && !wait->to_write) return REASON_UNUSED;
+    bool stopped = theirs->holders.count > 0;
+    for (size_t index = 0; index < theirs->holders.count; index++)
+        stopped &= activity_of(inspection, theirs->holders.items[index].process)->stopped;
+    theirs->holder = theirs->holders.items;
+    theirs->unaccepted = pair->unaccepted;
+    bool writes = wait->to_write && pair->has_unsent && wait->kind == WAIT_DIRECT;
+    if (stopped && (wait->kind == WAIT_DIRECT || pair->has_unsent))
+        return writes ? REASON_READER_STOPPED : REASON_PEER_STOPPED;
+    if (!wait->plain || wait->thread != holder->process->id ||
+        activity_of(inspection, holder->process)->effort.sleeps)
+        return REASON_UNIX_WAIT;
+    if (writes)
+        return judge_write(inspection, subject) == REASON_PIPE_FULL ? REASON_READER_DEAF
+                                                                    : REASON_UNIX_WAIT;
+    return pair->has_unsent ? REASON_REQUEST_UNREAD : REASON_PEER_SILENT;
 }
 
 static bool held_before(const struct inspection *inspection, const struct holder *holder) {
@@ -111,9 +142,16 @@ void judge_pipes(struct inspection *inspection) {
                      .holders = scene_holders(scene, holder->kind, holder->object)},
             .theirs = {.holders = scene_holders(scene, holder->kind, theirs)},
             .quiet_ms = -1};
-        subject.reason =
-            writes ? judge_write(inspection, &subject) : judge_read(inspection, &subject);
-        if (wording_of(subject.reason).standing == STANDING_STUCK)
+        const struct socket_pair *client = scene_unix_client(scene, holder);
+        subject.is_unix_client = client != NULL;
+        if (client)
+            subject.reason = judge_unix_client(inspection, &subject, client);
+        else if (writes)
+            subject.reason = judge_write(inspection, &subject);
+        else
+            subject.reason = judge_read(inspection, &subject);
+        enum standing standing = wording_of(subject.reason).standing;
+        if (standing == STANDING_STUCK || standing == STANDING_UNKNOWN)
             inspection_add(inspection, subject);
     }
 }

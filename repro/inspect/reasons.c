@@ -163,6 +163,15 @@ static const struct wording wordings[REASON_COUNT] = {
                       "the connection is open, and this system cannot show whether it moves. A "
                       "transfer, an idle connection in a pool and a silent peer look alike",
                       NULL},
+    [REASON_UNIX_WAIT] = {STANDING_UNKNOWN, DIAGNOSIS_NONE, 0,
+                          "the program waits on a Unix socket, and the system does not show "
+                          "whether bytes move or an answer is due",
+                          NULL},
+    [REASON_AWAITS_PARENT] = {STANDING_UNKNOWN, DIAGNOSIS_NONE, 0,
+                              "a child waits for input, and its parent sends none. If the parent "
+                              "is waiting for that child to end, it must close the child's stdin "
+                              "first",
+                              NULL},
     [REASON_MOVING] = {STANDING_MOVING, DIAGNOSIS_NONE, 0, "bytes move", NULL}};
 
 struct wording wording_of(enum reason reason) {

@@ -125,12 +125,24 @@ const struct tcp_socket *scene_listener(const struct scene *scene, uint64_t netw
     return NULL;
 }
 
+static const struct socket_pair *pair_of(const struct scene *scene, uint64_t object) {
+    const struct socket_pair key = {.object = object};
+    return search(&key, scene->pairs, scene->pair_count, sizeof key, compare_pairs);
+}
+
+const struct socket_pair *scene_unix_client(const struct scene *scene,
+                                            const struct holder *holder) {
+    const struct socket_pair *pair =
+        holder->kind == OBJECT_SOCKET ? pair_of(scene, holder->object) : NULL;
+    if (!pair || pair->is_named) return NULL;
+    const struct socket_pair *other = pair_of(scene, pair->other);
+    return pair->unaccepted || (other && other->is_named) ? pair : NULL;
+}
+
 uint64_t scene_far_object(const struct scene *scene, const struct holder *holder) {
     if (holder->kind == OBJECT_PIPE) return holder->object;
-    const struct socket_pair key = {.object = holder->object};
-    const struct socket_pair *pair =
-        search(&key, scene->pairs, scene->pair_count, sizeof key, compare_pairs);
-    return pair ? pair->other : 0;
+    const struct socket_pair *pair = pair_of(scene, holder->object);
+    return pair && !pair->is_named ? pair->other : 0;
 }
 
 struct process *scene_mark_tree(struct scene *scene, int root_id) {
@@ -185,9 +197,23 @@ static void connect_socket(const struct scene *scene, const struct tcp_socket *s
     if (other) involve(scene, OBJECT_SOCKET, other->object);
 }
 
+/* A client that is not yet accepted comes twice: alone, and from its listener's queue. */
+static void merge_pairs(struct scene *scene) {
+    for (size_t index = 1; index < scene->pair_count; index++) {
+        struct socket_pair *one = &scene->pairs[index - 1], *next = one + 1;
+        if (one->object != next->object) continue;
+        const struct socket_pair *queued = one->unaccepted ? one : next;
+        struct socket_pair merged = queued == one ? *next : *one;
+        merged.other = queued->other;
+        merged.unaccepted = queued->unaccepted;
+        *one = *next = merged;
+    }
+}
+
 void scene_connect(struct scene *scene) {
     sort(scene->sockets, scene->socket_count, sizeof *scene->sockets, compare_sockets);
     sort(scene->pairs, scene->pair_count, sizeof *scene->pairs, compare_pairs);
+    merge_pairs(scene);
     sort(scene->holders.items, scene->holders.count, sizeof *scene->holders.items, compare_holders);
     for (size_t index = 0; index < scene->process_count; index++) {
         scene->processes[index].involved = scene->processes[index].in_tree;

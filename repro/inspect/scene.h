@@ -106,9 +106,13 @@ struct tcp_socket {
     bool polled; /* a read of it would not block, whatever comes */
 };
 
-/* The two ends of a socketpair, which Node and others use where one would expect a pipe. */
+/* A Unix socket and its other end. Node and others use a socketpair where one would expect a pipe.
+ */
 struct socket_pair {
     uint64_t object, other;
+    bool is_named;   /* it is a server's end */
+    bool unaccepted; /* then `other` is the listener */
+    bool has_unsent; /* the other end has not read all that this one wrote */
 };
 
 struct scene {
@@ -136,7 +140,9 @@ const struct tcp_socket *scene_other_end(const struct scene *scene,
                                          const struct tcp_socket *socket);
 const struct tcp_socket *scene_listener(const struct scene *scene, uint64_t network,
                                         struct endpoint address);
-/* The object at the other end of a pipe or a socketpair; 0 for any other socket. */
+/* NULL unless it is a client's end of a connection to a Unix socket. */
+const struct socket_pair *scene_unix_client(const struct scene *scene, const struct holder *holder);
+/* The object at the other end of that, a pipe or a socketpair; 0 for any other socket. */
 uint64_t scene_far_object(const struct scene *scene, const struct holder *holder);
 
 /* For scene_take. Call this once the processes are in: it gives the root, or NULL. */

@@ -73,18 +73,38 @@ static void add_tcp_row(const struct table *table, const char *row, size_t size)
             .retransmitting = info.tcpi_retransmits > 0 && info.tcpi_snd_wnd > 0});
 }
 
-/* An end that has a name is a connection to a server, and no socketpair. */
+static void add_pair(struct scene *scene, struct socket_pair pair) {
+    scene->pairs = make_room(scene->pairs, scene->pair_count, sizeof pair);
+    scene->pairs[scene->pair_count++] = pair;
+}
+
 static void add_unix_row(const struct table *table, const char *row, size_t size) {
-    struct scene *scene = table->scene;
     struct unix_diag_msg head;
+    struct unix_diag_rqlen queues = {0};
     uint32_t other = 0;
     char name;
     memcpy(&head, row, sizeof head);
-    if (!copy_attribute(row, size, sizeof head, UNIX_DIAG_PEER, &other, sizeof other) || !other ||
-        copy_attribute(row, size, sizeof head, UNIX_DIAG_NAME, &name, sizeof name))
+    if (!head.udiag_ino ||
+        !copy_attribute(row, size, sizeof head, UNIX_DIAG_PEER, &other, sizeof other))
         return;
-    scene->pairs = make_room(scene->pairs, scene->pair_count, sizeof *scene->pairs);
-    scene->pairs[scene->pair_count++] = (struct socket_pair){head.udiag_ino, other};
+    (void)copy_attribute(row, size, sizeof head, UNIX_DIAG_RQLEN, &queues, sizeof queues);
+    bool is_named = copy_attribute(row, size, sizeof head, UNIX_DIAG_NAME, &name, sizeof name);
+    add_pair(table->scene, (struct socket_pair){head.udiag_ino, other, .is_named = is_named,
+                                                .has_unsent = queues.udiag_wqueue > 0});
+}
+
+/* Only its listener knows where a client that is not yet accepted has connected to. */
+static void add_unix_listener_row(const struct table *table, const char *row, size_t size) {
+    struct unix_diag_msg head;
+    memcpy(&head, row, sizeof head);
+    size_t most = size / sizeof(uint32_t);
+    uint32_t *clients = allocate(most, sizeof *clients);
+    (void)copy_attribute(row, size, sizeof head, UNIX_DIAG_ICONS, clients, most * sizeof *clients);
+    for (size_t index = 0; index < most; index++)
+        if (clients[index])
+            add_pair(table->scene,
+                     (struct socket_pair){clients[index], head.udiag_ino, .unaccepted = true});
+    free(clients);
 }
 
 /* Gives -1 if more replies follow, else 0 or an errno. */
@@ -131,12 +151,17 @@ static int read_table(const struct table *table) {
                                    .idiag_states = states};
     struct unix_diag_req local = {.sdiag_family = AF_UNIX,
                                   .udiag_states = 1U << (STATE_ESTABLISHED + 1),
-                                  .udiag_show = UDIAG_SHOW_PEER | UDIAG_SHOW_NAME};
+                                  .udiag_show =
+                                      UDIAG_SHOW_PEER | UDIAG_SHOW_NAME | UDIAG_SHOW_RQLEN};
+    struct unix_diag_req listeners = {.sdiag_family = AF_UNIX,
+                                      .udiag_states = 1U << (STATE_LISTEN + 1),
+                                      .udiag_show = UDIAG_SHOW_ICONS};
     int error = ask(table, &tcp, sizeof tcp, add_tcp_row);
     tcp.sdiag_family = AF_INET6;
     if (!error) error = ask(table, &tcp, sizeof tcp, add_tcp_row);
-    if (!error && ask(table, &local, sizeof local, add_unix_row))
-        scene_note_unseen(table->scene, "Socket pairs: this kernel has no unix_diag.");
+    if (!error && (ask(table, &local, sizeof local, add_unix_row) ||
+                   ask(table, &listeners, sizeof listeners, add_unix_listener_row)))
+        scene_note_unseen(table->scene, "Unix sockets: the kernel's unix_diag did not list them.");
     return error;
 }
 

@@ -320,6 +320,12 @@ def wait_before_reading():
     child.wait()
 
 
+def wait_before_closing():
+    child = subprocess.Popen(["cat"], stdin=subprocess.PIPE)
+    ready()
+    child.wait()
+
+
 def read_a_slow_child():
     child = subprocess.Popen("sleep 1000; echo done", shell=True, stdout=subprocess.PIPE)
     ready()

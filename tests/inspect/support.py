@@ -91,7 +91,8 @@ class Stage(contextlib.ExitStack):
     def redis(self):
         port = self.free_port()
         server = self.start("redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "",
-                            "--dir", self.folder, stdout=subprocess.DEVNULL)
+                            "--dir", self.folder, "--unixsocket", self.folder / "redis.sock",
+                            stdout=subprocess.DEVNULL)
         ping = ["redis-cli", "-p", str(port), "PING"]
         wait_until(lambda: subprocess.run(ping, capture_output=True).stdout == b"PONG\n", "Redis")
         server.port = port

@@ -42,6 +42,7 @@ def test_a_missing_right_is_named(stage):
 def test_the_watch_is_as_long_as_asked(stage):
     report = stage.inspect(stage.start("sleep", 1000).pid, "--watch=1500ms")
     assert report["watched_ms"] >= 1499 and "no TCP connection" in report.text
+    assert "Locks" in report.text and "rouse-gdb.py" in report.text
 
 
 def test_a_name_stays_text(stage):

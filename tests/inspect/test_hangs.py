@@ -30,6 +30,33 @@ def test_an_upload_to_a_stopped_redis(stage):
     assert entry["call"] in ("write", "sendto") and entry["other_end"]["process"]["stopped"]
 
 
+def test_clients_of_redis_over_a_unix_socket(stage):
+    redis = stage.redis()
+    command = ["redis-cli", "-s", stage.folder / "redis.sock"]
+    accepted = stage.start(*command, "SUBSCRIBE", "news")
+    accepted.stdout.readline()
+    assert stage.stuck(accepted.pid, "peer-open", "neither data")["kind"] == "unix"
+    stage.stop(redis)
+    for client in accepted, stage.start(*command, "GET", "key"):
+        other = stage.stuck(client.pid, "peer-open", "is stopped")["other_end"]
+        assert other["process"]["pid"] == redis.pid
+        assert other["unaccepted"] == (client is not accepted)
+
+
+def test_an_upload_to_a_stopped_redis_over_a_unix_socket(stage):
+    stage.stop(stage.redis())
+    with open(stage.folder / "value", "wb+") as value:
+        value.truncate(16 << 20)
+        client = stage.start("redis-cli", "-s", stage.folder / "redis.sock", "-x", "SET", "key",
+                             stdin=value)
+    stage.stuck(client.pid, "write-blocked", "is stopped")
+
+
+def test_a_child_whose_input_is_left_open(stage):
+    report = stage.healthy(stage.program("wait_before_closing").pid, unknown=1)
+    assert "close the child's stdin" in report.text and "held by cat" in report.text
+
+
 def test_curl_with_half_a_reply(stage):
     server = stage.program("serve", "answer_http_in_part", "127.0.0.1")
     curl = stage.start("curl", "-s", "--noproxy", "*", f"http://127.0.0.1:{server.said}/")

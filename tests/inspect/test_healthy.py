@@ -97,6 +97,13 @@ def test_redis_with_clients_that_wait(stage):
     stage.healthy(prompt.pid, idle=1)
 
 
+def test_a_busy_client_of_a_unix_socket(stage):
+    stage.redis()
+    client = stage.start("redis-cli", "-s", stage.folder / "redis.sock", "-r", -1, "BLPOP", "list",
+                         0.1, stdout=subprocess.DEVNULL)
+    stage.healthy(client.pid, unknown=1)
+
+
 def test_a_terminal_session(stage):
     server = stage.program("serve", "send_part", "127.0.0.1")
     socat = stage.start("socat", "-", f"TCP:127.0.0.1:{server.said}", stdin=subprocess.PIPE)
