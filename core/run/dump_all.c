@@ -107,6 +107,14 @@ static rouse_snapshot *await_answers(inquiry *self, int64_t until_ns) {
     return snapshot;
 }
 
+static int blame(size_t thread, const rouse_glance *glance) {
+    if (glance->task && *glance->name)
+        return rouse_fail(ROUSE_EDEADLINE, "rouse_dump_all: thread %zu is held by the task \"%s\"",
+                          thread, glance->name);
+    return rouse_fail(ROUSE_EDEADLINE, "rouse_dump_all: thread %zu %s", thread,
+                      glance->task ? "is held by a task with no name" : "did not answer");
+}
+
 /* Returns the status, and gives up the inquiry. */
 static int conclude(inquiry *self, int64_t until_ns, rouse_node_fn visit, void *arg) {
     rouse_snapshot *snapshot = await_answers(self, until_ns);
@@ -119,21 +127,12 @@ static int conclude(inquiry *self, int64_t until_ns, rouse_node_fn visit, void *
         if (!self->questions[index].silent) continue;
         rouse_node node = rouse_glance_describe(glance, index, now_ns - glance->turn_start_ns);
         if (glance->task) visit(&node, arg);
-        status = glance->task ? rouse_fail(ROUSE_ETIMEDOUT,
-                                           "rouse_dump_all: thread %zu is held by the task \"%s\"",
-                                           index, glance->name)
-                              : rouse_fail(ROUSE_ETIMEDOUT,
-                                           "rouse_dump_all: thread %zu did not answer", index);
+        status = blame(index, glance);
     }
     rouse_os_mutex_lock(&self->lock);
     self->abandoned = true;
     unlock_and_maybe_free(self);
     return copied ? status : ROUSE_ENOMEM;
-}
-
-static void print(const rouse_node *node, void *arg) {
-    (void)arg;
-    rouse_print_node("", node);
 }
 
 int rouse_dump_all(rouse_node_fn visit, void *arg, rouse_duration patience) {
@@ -146,7 +145,7 @@ int rouse_dump_all(rouse_node_fn visit, void *arg, rouse_duration patience) {
     int status = 0;
     for (inquiry *self = all.first, *next; self; self = next) {
         next = self->next;
-        int outcome = conclude(self, until_ns, visit ? visit : print, arg);
+        int outcome = conclude(self, until_ns, visit ? visit : rouse_print_visited, arg);
         all.out_of_memory |= outcome == ROUSE_ENOMEM;
         if (outcome) status = outcome;
     }

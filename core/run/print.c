@@ -32,3 +32,8 @@ void rouse_print_node(const char *prefix, const rouse_node *node) {
     replace_control_characters(line);
     fprintf(stderr, "%s\n", line);
 }
+
+void rouse_print_visited(const rouse_node *node, void *arg) {
+    (void)arg;
+    rouse_print_node("", node);
+}

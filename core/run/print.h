@@ -6,4 +6,7 @@
 
 void rouse_print_node(const char *prefix, const rouse_node *node);
 
+/* The same with no prefix, as a rouse_node_fn. */
+void rouse_print_visited(const rouse_node *node, void *arg);
+
 #endif

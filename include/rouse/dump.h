@@ -32,18 +32,19 @@ typedef struct {
 /** Receives one node of the tree. */
 typedef void (*rouse_node_fn)(const rouse_node *node, void *arg);
 
-/** Calls `visit` for every task and scope of the run, each before those inside it.
+/** Calls `visit` for every task and scope of the run, each before those inside it. If `visit`
+ * is NULL, each node is printed to stderr.
  *
  * The tree is copied first, so `visit` may do anything, even wait. With one thread the copy never
  * waits. With more, the call waits until each thread has given its part, and can be cancelled. */
 ROUSE_API ROUSE_MUST_USE int rouse_dump(rouse_node_fn visit, void *arg);
 
 /** As rouse_dump, from any thread that is not inside a task, and for every run of the process, the
- * oldest first. If `visit` is NULL, each node is printed to stderr. Not safe in a signal handler.
+ * oldest first. Not safe in a signal handler.
  *
  * It blocks until each thread of each run has given its part, or `patience` has passed. A thread
  * cannot do that while a task holds it. Then the rest is visited all the same, and the result is
- * ROUSE_ETIMEDOUT. Of the silent thread, the dump shows:
+ * ROUSE_EDEADLINE. Of the silent thread, the dump shows:
  *
  * - the children that other threads' scopes have there, as waiting for "another thread";
  * - at the end and at depth 0, the task that holds it, as "running", with in `waited` the time

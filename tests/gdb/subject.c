@@ -64,11 +64,11 @@ static void *announce(void *reports) {
         MUST(tries > 500);
         count = 0;
         usleep(10000);
-        if (rouse_dump_all(count_parked, &count, ROUSE_MS(50)) != ROUSE_ETIMEDOUT) count = 0;
+        if (rouse_dump_all(count_parked, &count, ROUSE_MS(50)) != ROUSE_EDEADLINE) count = 0;
     }
     puts("ready");
     fflush(stdout);
-    if (reports && getchar()) _exit(rouse_dump_all(NULL, NULL, ROUSE_SEC(1)) != ROUSE_ETIMEDOUT);
+    if (reports && getchar()) _exit(rouse_dump_all(NULL, NULL, ROUSE_SEC(1)) != ROUSE_EDEADLINE);
     return NULL;
 }
 

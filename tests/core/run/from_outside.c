@@ -108,9 +108,18 @@ PLAIN_CASE(a_dump_from_outside_names_the_task_that_holds_the_first_thread) {
                          .wanted = "0 away@1 rouse_sleep\n"
                                    "0 hog@0 running\n"};
     run_with_onlooker(&watching);
-    EXPECT_STATUS(watching.status, ROUSE_ETIMEDOUT);
+    EXPECT_STATUS(watching.status, ROUSE_EDEADLINE);
     EXPECT_TEXT(watching.detail, "rouse_dump_all: thread 0 is held by the task \"hog\"");
     EXPECT_LE(LIMIT, watching.seen.waited);
+}
+
+PLAIN_CASE(a_dump_from_outside_says_that_the_holding_task_has_no_name) {
+    onlooker watching = {.patience = LIMIT,
+                         .hog.name = "",
+                         .wanted = "0 away@1 rouse_sleep\n"
+                                   "0 @0 running\n"};
+    run_with_onlooker(&watching);
+    EXPECT_TEXT(watching.detail, "rouse_dump_all: thread 0 is held by a task with no name");
 }
 
 PLAIN_CASE(a_dump_from_outside_names_the_children_on_a_thread_that_is_held) {
@@ -123,7 +132,7 @@ PLAIN_CASE(a_dump_from_outside_names_the_children_on_a_thread_that_is_held) {
                                    "2 at home@0 rouse_sleep\n"
                                    "0 hog@1 running\n"};
     run_with_onlooker(&watching);
-    EXPECT_STATUS(watching.status, ROUSE_ETIMEDOUT);
+    EXPECT_STATUS(watching.status, ROUSE_EDEADLINE);
 }
 
 static int dump_all_inside(void *arg) {
@@ -145,7 +154,7 @@ static void ignore(const rouse_node *node, void *arg) {
 static void pester(void *stop) {
     for (int round = 0; !*(atomic_bool *)stop; round++) {
         int status = rouse_dump_all(ignore, NULL, round % 2 ? PATIENT : 0);
-        if (round % 2 || status != ROUSE_ETIMEDOUT) EXPECT_OK(status);
+        if (round % 2 || status != ROUSE_EDEADLINE) EXPECT_OK(status);
         if (round % 8 == 0) test_block_thread(ROUSE_US(100));
     }
 }
