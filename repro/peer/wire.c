@@ -57,11 +57,11 @@ static void prepare(struct wire *wire, int remote_port) {
     wire->remote_port = remote_port;
 }
 
-static int listen_with_queue(struct wire *listener, int port, int queue_size) {
+static int listen_with_queue(struct wire *listener, int port, int queue_size, bool rebinds) {
     struct sockaddr_in address;
     (void)uv_ip4_addr(WIRE_HOST, port, &address);
     if (!adopt(listener, socket_open())) return socket_last_error();
-    if (port) socket_allow_rebinding(listener->socket);
+    if (rebinds) socket_allow_rebinding(listener->socket);
     if (!queue_size) socket_withhold_answers(listener->socket);
     if (bind(listener->socket, (struct sockaddr *)&address, sizeof address) != 0 ||
         listen(listener->socket, queue_size) != 0) {
@@ -74,11 +74,18 @@ static int listen_with_queue(struct wire *listener, int port, int queue_size) {
 }
 
 int wire_listen(struct wire *listener, int port) {
-    return listen_with_queue(listener, port, SOMAXCONN);
+    return listen_with_queue(listener, port, SOMAXCONN, port != 0);
+}
+
+bool wire_port_is_free(int port) {
+    struct wire listener;
+    if (listen_with_queue(&listener, port, 1, false)) return false;
+    plain_close(&listener);
+    return true;
 }
 
 int wire_listen_without_room(struct wire *listener) {
-    return listen_with_queue(listener, 0, 0);
+    return listen_with_queue(listener, 0, 0, false);
 }
 
 bool wire_begin_connect(struct wire *wire, int port) {

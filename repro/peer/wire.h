@@ -42,6 +42,8 @@ extern const struct wire_operations plain_wire_operations;
 int wire_listen(struct wire *listener, int port);
 /* Likewise on a free port, with the shortest queue that the system allows. */
 int wire_listen_without_room(struct wire *listener);
+/* Whether a server could listen there now, even one that does not allow rebinding. */
+bool wire_port_is_free(int port);
 /* Does not wait: the socket can be sent on once the connect has ended. False if there is no socket.
  */
 bool wire_begin_connect(struct wire *wire, int port);

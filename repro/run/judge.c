@@ -100,7 +100,7 @@ static void add_remark(struct result *result, const char *remark) {
 }
 
 static bool printed_earlier_copies(const struct trial *trial) {
-    return trial->evidence.want == WANT_SUCCESS &&
+    return trial->connection_count > 1 && trial->evidence.want == WANT_SUCCESS &&
            trial->judged->script->wanted_output == OUTPUT_STREAM &&
            trial->child.output.capture.size > trial->evidence.peer.sent;
 }

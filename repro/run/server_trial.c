@@ -71,16 +71,21 @@ static void test_server(struct trial *trial, int port) {
     trial_stop_peers(trial);
 }
 
-/* Until a server has bound its port, the system would give the same one to another trial. Under
-   this lock, too, no trial is between fork and exec, holding a copy of the listener. */
+/* A server takes a while to bind its port, and meanwhile nobody else may get that. So it lies below
+   the ports that systems hand out, and other trials are told of it. Under this lock, too, no trial
+   is between fork and exec, holding a copy of the listener that tries the port. */
 static int claim_port(struct trial *trial) {
+    enum { FIRST_PORT = 12000, PORT_COUNT = 20000, MOST_TRIES = 100 };
     struct arena *arena = trial->arena;
     int port = 0;
     uv_mutex_lock(&arena->spawn_mutex);
-    while (!port && trial_listen(trial)) {
-        if (!arena->port_is_claimed[trial->listener.local_port]) port = trial->listener.local_port;
-        plain_wire_operations.close(&trial->listener);
+    for (int tries = 0; !port && tries < MOST_TRIES; tries++) {
+        uint32_t random = 0;
+        (void)uv_random(NULL, NULL, &random, sizeof random, 0, NULL);
+        int candidate = FIRST_PORT + (int)(random % PORT_COUNT);
+        if (!arena->port_is_claimed[candidate] && wire_port_is_free(candidate)) port = candidate;
     }
+    if (!port) text_format(&trial->trouble, "cannot listen on loopback: no port is free");
     arena->port_is_claimed[port] = true;
     uv_mutex_unlock(&arena->spawn_mutex);
     return port;
