@@ -26,7 +26,9 @@ ROUSE_API ROUSE_MUST_USE int rouse_fetch_head_tls(const char *address, rouse_tls
  *
  * A server may answer before it has read all of the request, as with "413 Content Too Large". That
  * answer is kept while the write goes on. If the server then hangs up, or the timeout passes, the
- * result is still 0 and the answer. So only the answer can tell whether the request was taken. */
+ * result is still 0 and the answer. So only the answer can tell whether the request was taken.
+ * On Windows a reset that comes before the answer has been read destroys it, and the result is then
+ * ROUSE_ECONNRESET. */
 ROUSE_API ROUSE_MUST_USE int rouse_fetch_reply(const char *address, const void *request,
                                                size_t request_size, void *buffer, size_t capacity,
                                                size_t *count, rouse_duration timeout);

@@ -53,18 +53,30 @@ static int fetch_with_huge_request(test_peer *peer, char data[8], size_t *count,
     return status;
 }
 
-static void reject(test_socket *connection, void *answer) {
+typedef struct {
+    const char *answer; /* or NULL */
+    const volatile size_t *count_read;
+} rejection;
+
+static void reject(test_socket *connection, void *arg) {
+    const rejection *self = arg;
     char start[100];
     size_t count;
     EXPECT_OK(test_socket_receive(connection, start, sizeof start, &count));
-    if (answer) EXPECT(test_socket_send_text(connection, answer));
+    if (!self->answer) return;
+    EXPECT(test_socket_send_text(connection, self->answer));
+#ifdef _WIN32 /* There the reset would race the read, and destroy the answer if it won. */
+    while (!*self->count_read)
+        test_block_thread(ROUSE_MS(1));
+#endif
 }
 
 PLAIN_CASE(fetch_reply_gives_the_answer_of_a_server_that_hangs_up_on_the_request) {
     for (int answers = 0; answers < 2; answers++) {
         char data[8];
-        size_t count;
-        test_peer *peer = test_peer_start(reject, answers ? "413" : NULL);
+        size_t count = 0;
+        rejection plan = {answers ? "413" : NULL, &count};
+        test_peer *peer = test_peer_start(reject, &plan);
         EXPECT_STATUS(fetch_with_huge_request(peer, data, &count, TEST_LONG),
                       answers ? 0 : ROUSE_ECONNRESET);
         EXPECT_BYTES(data, count, answers ? "413" : "");

@@ -130,6 +130,9 @@ fault(one_client_fails_the_accept platform/win32/overlapped.c
   "        return !rouse_native_concerns_one"
   "if (FAULT) return true;\nKEPT"
   CASE ${accept_race} SAYS "acceptor.status.*ECONNRESET")
+# The listener would try again after a pause, so that fault takes this second defence away too.
+patch(net/socket/listener.c "        if (!may_pass(rouse_os_status(error)))"
+  "if (strict_fault(\"one_client_fails_the_accept\")) return error;\nKEPT")
 fault(icmp_fails_a_receive platform/win32/socket_options.c "    BOOL report = FALSE;"
   "if (FAULT) return;\nKEPT" CASE udp/datagrams_go_both_ways SAYS "rouse_udp_recv.*ECONNRESET")
 # Either defence is enough, so that fault takes both away.
