@@ -26,6 +26,15 @@ def example(name):
     return str(repro.with_name(f"example-{name}{repro.suffix}"))
 
 
+def signal_when_asleep(process, number):
+    """ThreadSanitizer keeps a signal for the task that it interrupts, and so loses one that comes just
+    as that task parks."""
+    facts = Path(f"/proc/{process.pid}/stat")
+    while facts.exists() and facts.read_text().rpartition(") ")[2][0] in "RD":
+        time.sleep(0.001)
+    process.send_signal(number)
+
+
 def run(*command):
     return subprocess.run([*emulator, *command], capture_output=True, timeout=PATIENCE_S)
 
@@ -135,7 +144,7 @@ class Echo(Case):
         client = self.keep(connect(port))
         client.sendall(b"1")
         self.assertEqual(client.recv(1), b"1")
-        server.send_signal(signal.SIGINT)
+        signal_when_asleep(server, signal.SIGINT)
         with self.assertRaises(ConnectionError):
             for _ in range(PATIENCE_S * 20):
                 connect(port).close()
@@ -151,8 +160,7 @@ class Echo(Case):
 
     def test_a_second_ctrl_c_does_not_wait(self):
         server, _ = self.interrupt_beside_a_client()
-        time.sleep(0.1)  # any sooner, and it counts as an echo of the first
-        server.send_signal(signal.SIGINT)
+        signal_when_asleep(server, signal.SIGINT)
         # Had it waited out its grace, the status would be 1. Wine's own handler exits with 0.
         self.assertEqual(server.wait(PATIENCE_S), 0 if emulator else -signal.SIGINT)
 
@@ -282,7 +290,7 @@ class FileServer(Case):
         def test_each_sighup_reloads_and_sigterm_still_stops(self):
             for banner in b"second\n", b"third\n":
                 self.banner.write_bytes(banner)
-                self.server.send_signal(signal.SIGHUP)
+                signal_when_asleep(self.server, signal.SIGHUP)
                 give_up = time.monotonic() + PATIENCE_S
                 while not self.fetch().startswith(banner):
                     self.assertLess(time.monotonic(), give_up)
@@ -350,7 +358,7 @@ class Timeout(Case):
                 line = f"trap 'touch {folder}/asked; exit' TERM; echo ready; while :; do sleep 1; done"
                 with running([example("timeout"), str(PATIENCE_S * 1000), "sh", "-c", line]) as process:
                     self.assertIn(b"ready", process.stdout.readline())
-                    process.send_signal(signal.SIGINT)
+                    signal_when_asleep(process, signal.SIGINT)
                     self.assertEqual(process.wait(PATIENCE_S), 125)
                 self.assertTrue(Path(folder, "asked").exists())
 

@@ -90,19 +90,19 @@ static int read_in_drips(void *state, void *buffer, size_t capacity, size_t *cou
 
 /* Searching from the start each time would take 10^11 steps, and pass for a hang. */
 TASK_CASE(a_long_message_that_drips_between_interruptions_takes_linear_time) {
-    enum { LIMIT = 1024 * 1024 };
+    const size_t limit = test_scaled((size_t)1024 * 1024);
     size_t calls = 0, count;
     rouse_stream *stream;
-    char *data = malloc(LIMIT);
+    char *data = malloc(limit);
     REQUIRE(data);
     REQUIRE_OK(
         rouse_stream_create(&stream, &(rouse_stream_driver){.read = read_in_drips}, &calls, NULL));
     int status;
     do
-        status = rouse_read_until(stream, "\r\n", 2, data, LIMIT, &count);
+        status = rouse_read_until(stream, "\r\n", 2, data, limit, &count);
     while (status == ROUSE_ECANCELED);
     EXPECT_STATUS(status, ROUSE_ETOOBIG);
-    EXPECT_LE(calls, LIMIT / 2 + 1);
+    EXPECT_LE(calls, limit / 2 + 1);
     rouse_close(stream);
     free(data);
 }

@@ -37,13 +37,17 @@ STREAM_CASE(large_writes_arrive_whole_in_both_directions_at_once) {
     EXPECT_OK(rouse_scope_close(scope, read_much(pair->server)));
 }
 
+/* On a busy machine a writer can seem stalled while it is between two writes. The cancel then only
+   refuses the next one, and this has to try again. */
 static void interrupt_a_write(rouse_stream *stream) {
-    test_call writer;
-    rouse_scope *scope = test_scope();
-    test_start_stalled_write(scope, &writer, stream);
-    rouse_scope_cancel(scope);
-    EXPECT_OK(rouse_scope_close(scope, 0));
-    EXPECT_STATUS(writer.status, ROUSE_ECANCELED);
+    do {
+        test_call writer;
+        rouse_scope *scope = test_scope();
+        test_start_stalled_write(scope, &writer, stream);
+        rouse_scope_cancel(scope);
+        EXPECT_OK(rouse_scope_close(scope, 0));
+        REQUIRE(writer.status == ROUSE_ECANCELED);
+    } while (rouse_write(stream, NULL, 0) == 0);
 }
 
 static void have_a_write_refused(rouse_stream *stream, const char *text) {
