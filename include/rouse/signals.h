@@ -28,8 +28,9 @@ typedef struct rouse_signal_watch rouse_signal_watch;
 /** Has the next Ctrl-C or SIGTERM cancel `token`.
  *
  * The first signal puts back what the process did before, so that a second Ctrl-C still ends a
- * program whose clean-up is stuck. On POSIX the same signal from outside is first ignored for
- * 100 ms, since programs such as `timeout` send it twice.
+ * program whose clean-up is stuck. Programs such as `timeout` send their signal twice. So on POSIX
+ * a repeat from outside within 100 ms takes effect only a second later, if the watch is still
+ * there.
  *
  * The watch keeps the token alive. A process has one watch at a time: until that is stopped,
  * another gives ROUSE_EBUSY. It works outside rouse_run too.

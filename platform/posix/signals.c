@@ -12,8 +12,9 @@
 #include "rouse/status.h"
 
 /* One request can arrive twice: `timeout` signals a process and then its group, and a wrapper may
-   pass on a Ctrl-C that the terminal sent to both. No person repeats a key this soon. */
-enum { ECHO_NS = 100 * 1000 * 1000 };
+   pass on a Ctrl-C that the terminal sent to both. No person repeats a key this soon, but a script
+   may, and mean it. So such an echo is put off, which gives the program time to clean up. */
+enum { ECHO_NS = 100 * 1000 * 1000, ECHO_DELAY_NS = 1000 * 1000 * 1000 };
 
 typedef struct {
     /* Whoever takes this writes the one byte that the thread waits for. The pipe is closed only
@@ -22,6 +23,7 @@ typedef struct {
     atomic_bool stopping;
     atomic_int first; /* the request to end that has been heard, or 0 */
     int64_t first_ns; /* when, which is written before that */
+    atomic_bool has_echoed;
     _Atomic pid_t process;
     int ends[2];
     os_thread thread;
@@ -65,6 +67,7 @@ static void on_signal(int number, siginfo_t *origin, void *context) {
     int saved = errno;
     signal_watch *watch = claims[number].watch;
     if (watch && is_for_the_watch(watch, number, origin->si_pid)) {
+        if (watch->first) watch->has_echoed = true;
         ring(watch, number);
     } else if (watch && watch->process) {
         sigaction(number, &claims[number].before, NULL);
@@ -101,6 +104,12 @@ static void keep_newer_handler(int number) {
         claims[number].installed = false;
 }
 
+static void pause_for(long nanoseconds) {
+    struct timespec left = {.tv_nsec = nanoseconds};
+    while (nanosleep(&left, &left) && errno == EINTR) {
+    }
+}
+
 static void pass_first_signal_on(void *arg) {
     signal_watch *watch = arg;
     int number = await_ring(watch);
@@ -108,12 +117,14 @@ static void pass_first_signal_on(void *arg) {
     watch->first_ns = rouse_os_now_ns();
     watch->first = number;
     watch->fn(number, watch->arg);
-    struct timespec left = {.tv_nsec = ECHO_NS};
-    while (nanosleep(&left, &left) && errno == EINTR) {
-    }
+    pause_for(ECHO_NS);
     keep_newer_handler(SIGINT);
     keep_newer_handler(SIGTERM);
     uninstall(watch);
+    if (!watch->has_echoed) return;
+    while (!watch->stopping && rouse_os_now_ns() - watch->first_ns < ECHO_DELAY_NS)
+        pause_for(ECHO_NS / 10);
+    if (!watch->stopping) kill(getpid(), number);
 }
 
 static void pass_every_signal_on(void *arg) {
@@ -148,6 +159,7 @@ static int begin_watch(signal_watch *watch, int first, int second) {
     watch->process = getpid();
     watch->stopping = false;
     watch->first = 0;
+    watch->has_echoed = false;
     watch->may_ring = true;
     watch->thread =
         (os_thread){.run = second ? pass_first_signal_on : pass_every_signal_on, .arg = watch};

@@ -162,10 +162,9 @@ static bool try_an_echo(void) {
     interrupt_from_outside();
     bool was_quick = test_real_time() - start < ROUSE_MS(100);
     if (was_quick) EXPECT(!passed_on);
-    while (!passed_on) {
+    while (!passed_on)
         test_block_thread(ROUSE_MS(20));
-        interrupt_from_outside();
-    }
+    if (was_quick) EXPECT_GE(test_real_time() - start, ROUSE_SEC(1));
     stop_watch(&self);
     return was_quick;
 }
@@ -183,7 +182,7 @@ CHILD_PROCESS(hears_an_echo) {
     EXPECT(signal(SIGINT, SIG_DFL) == note_passed_on);
 }
 
-PLAIN_CASE(a_repeat_from_outside_is_ignored_at_first_and_passed_on_later) {
+PLAIN_CASE(a_repeat_from_outside_is_passed_on_only_after_a_second) {
     test_child child;
     test_run_child("hears_an_echo", &child);
     EXPECT_TEXT(child.output, "");
