@@ -65,7 +65,8 @@ static void reject(test_socket *connection, void *arg) {
     EXPECT_OK(test_socket_receive(connection, start, sizeof start, &count));
     if (!self->answer) return;
     EXPECT(test_socket_send_text(connection, self->answer));
-#ifdef _WIN32 /* There the reset would race the read, and destroy the answer if it won. */
+    /* On Windows the reset would race the read, and destroy the answer if it won. */
+#ifdef _WIN32
     while (!*self->count_read)
         test_block_thread(ROUSE_MS(1));
 #endif

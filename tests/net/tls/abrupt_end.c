@@ -50,8 +50,8 @@ static int read_slowly_and_close(void *arg) {
     slow_reader *self = arg;
     for (size_t count; !self->end; self->total += count) {
         char data[16384];
-#ifndef _WIN32 /* There the copy cannot see its send queue, and allows the reader only a second.   \
-                */
+        /* On Windows the copy cannot see its send queue, and allows the reader only a second. */
+#ifndef _WIN32
         EXPECT_OK(rouse_sleep(ROUSE_MS(1)));
 #endif
         self->end = rouse_read(self->client, data, sizeof data, &count);
