@@ -1,7 +1,6 @@
 #include "rouse/dump.h"
 
 #include "core/base/detail.h"
-#include "core/run/print.h"
 #include "core/run/snapshot.h"
 #include "core/scope/wait.h"
 
@@ -21,7 +20,7 @@ static void on_snapshot(rouse_snapshot *snapshot, void *waiter) {
 }
 
 int rouse_dump(rouse_node_fn visit, void *arg) {
-    if (!visit) visit = rouse_print_visited;
+    if (!visit) return rouse_fail_null("rouse_dump", "visit");
     if (!rouse_current_task()) return rouse_fail_outside("rouse_dump");
     rouse_scheduler_read_mail(rouse_here);
     dumper self;

@@ -32,15 +32,14 @@ typedef struct {
 /** Receives one node of the tree. */
 typedef void (*rouse_node_fn)(const rouse_node *node, void *arg);
 
-/** Calls `visit` for every task and scope of the run, each before those inside it. If `visit`
- * is NULL, each node is printed to stderr.
+/** Calls `visit` for every task and scope of the run, each before those inside it.
  *
  * The tree is copied first, so `visit` may do anything, even wait. With one thread the copy never
  * waits. With more, the call waits until each thread has given its part, and can be cancelled. */
 ROUSE_API ROUSE_MUST_USE int rouse_dump(rouse_node_fn visit, void *arg);
 
 /** As rouse_dump, from any thread that is not inside a task, and for every run of the process, the
- * oldest first. Not safe in a signal handler.
+ * oldest first. If `visit` is NULL, each node is printed to stderr. Not safe in a signal handler.
  *
  * It blocks until each thread of each run has given its part, or `patience` has passed. A thread
  * cannot do that while a task holds it. Then the rest is visited all the same, and the result is

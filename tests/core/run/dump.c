@@ -60,11 +60,8 @@ static int dump_once(void *arg) {
     return rouse_dump(draw_node, &(journal){0});
 }
 
-VIRTUAL_CASE(a_dump_needs_no_visitor) {
-    EXPECT_OK(rouse_dump(NULL, NULL));
-}
-
 PLAIN_CASE(a_dump_refuses_bad_calls_and_survives_each_failed_allocation) {
+    EXPECT_INVALID(rouse_dump(NULL, NULL), "visit");
     EXPECT_STATUS(dump_once(NULL), ROUSE_EMISUSE);
     survive_each_failed_allocation(dump_once, NULL);
 }
