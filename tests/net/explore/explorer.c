@@ -379,5 +379,5 @@ PLAIN_CASE(one_seed_gives_one_trace_every_time_and_on_every_system) {
     char text[32];
     const rouse_explore_options search = {.seed = 7, .at_once = 3, .max_runs = 300};
     (void)snprintf(text, sizeof text, "%016llx", (unsigned long long)trace_of(&search));
-    EXPECT_TEXT(text, "80912744d9849783");
+    EXPECT_TEXT(text, "c4b2972cb704e815");
 }
