@@ -50,23 +50,6 @@ static void knock(trial *self) {
     if (self->server.listener) REQUIRE_OK(rouse_local_connect(&self->pair.server, path.text));
 }
 
-static void close_listener(trial *self) {
-    rouse_listener_close(self->server.listener);
-    self->server.listener = NULL;
-}
-
-static int call_accept(trial *self) {
-    return rouse_accept(self->server.listener, &self->made);
-}
-
-static void no_client_was_lost(trial *self) {
-    trial_expect_stream_if_succeeded(self);
-    if (self->status && self->completed && self->server.listener) EXPECT_OK(call_accept(self));
-    if (!self->made) return;
-    EXPECT_OK(test_write_text(self->pair.server, "hello"));
-    EXPECT_READ(self->made, "hello");
-}
-
 #ifdef _WIN32
 /* The queue of a named pipe has one place. */
 static void fill_queue(trial *self) {
@@ -117,8 +100,8 @@ PLAIN_CASE(local_listeners) {
     static const row rows[] = {
         ROW(rouse_local_listen, "", call_listen, .verify = listener_if_succeeded,
             .may_not_wait = true),
-        ROW(rouse_accept, "of a local socket", call_accept, listen_locally, knock,
-            no_client_was_lost, .close = close_listener),
+        ROW(rouse_accept, "of a local socket", trial_accept, listen_locally, knock,
+            trial_expect_no_client_lost, .close = trial_close_listener),
     };
     try_rows(rows, COUNT_OF(rows), NULL);
 }

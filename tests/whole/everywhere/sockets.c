@@ -7,23 +7,6 @@ static void knock(trial *self) {
     REQUIRE_OK(rouse_tcp_adopt(&self->pair.server, client.handle));
 }
 
-static void close_listener(trial *self) {
-    rouse_listener_close(self->server.listener);
-    self->server.listener = NULL;
-}
-
-static int call_accept(trial *self) {
-    return rouse_accept(self->server.listener, &self->made);
-}
-
-static void no_client_was_lost(trial *self) {
-    trial_expect_stream_if_succeeded(self);
-    if (self->status && self->completed && self->server.listener) EXPECT_OK(call_accept(self));
-    if (!self->made) return;
-    EXPECT_OK(test_write_text(self->pair.server, "hello"));
-    EXPECT_READ(self->made, "hello");
-}
-
 static void listen_to_one_client(trial *self) {
     trial_listen(self);
     knock(self);
@@ -102,8 +85,8 @@ static void no_datagram_was_lost(trial *self) {
 #define FETCHES trial_listen, start_greeting, trial_expect_hello_if_succeeded
 
 static const row rows[] = {
-    ROW(rouse_accept, "", call_accept, trial_listen, knock, no_client_was_lost,
-        .close = close_listener),
+    ROW(rouse_accept, "", trial_accept, trial_listen, knock, trial_expect_no_client_lost,
+        .close = trial_close_listener),
     ROW(rouse_serve, "", call_serve, SERVES),
     ROW(rouse_serve, "in parallel", call_serve, SERVES, .threads = 2),
     ROW(rouse_fetch_head, "", call_fetch_head, FETCHES),

@@ -56,3 +56,20 @@ void trial_close_udp(trial *self) {
 void trial_expect_run_if_succeeded(trial *self) {
     EXPECT_EQ(self->runs, self->status == 0);
 }
+
+void trial_close_listener(trial *self) {
+    rouse_listener_close(self->server.listener);
+    self->server.listener = NULL;
+}
+
+int trial_accept(trial *self) {
+    return rouse_accept(self->server.listener, &self->made);
+}
+
+void trial_expect_no_client_lost(trial *self) {
+    trial_expect_stream_if_succeeded(self);
+    if (self->status && self->completed && self->server.listener) EXPECT_OK(trial_accept(self));
+    if (!self->made) return;
+    EXPECT_OK(test_write_text(self->pair.server, "hello"));
+    EXPECT_READ(self->made, "hello");
+}

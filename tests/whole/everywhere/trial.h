@@ -88,4 +88,9 @@ void try_stream_rows(const stream_kind *kind);
 /* A TCP connection that a writer soon fills. */
 test_pair narrow_tcp_pair(void);
 
+/* For the rows of an accept, on any kind of listener. */
+void trial_close_listener(trial *self);
+int trial_accept(trial *self);
+void trial_expect_no_client_lost(trial *self);
+
 #endif
