@@ -1,5 +1,5 @@
 /* rouse_fetch_reply: what it adds to rouse_fetch_head. */
-#include "harness.h"
+#include "system.h"
 
 enum { REQUEST_BYTES = 1024 * 1024 };
 
@@ -87,6 +87,10 @@ PLAIN_CASE(fetch_reply_gives_the_answer_of_a_server_that_hangs_up_on_the_request
 
 static void echo_everything(test_socket *connection, void *total) {
     char data[65536];
+    /* The client hangs up once its write is over. The buffers must not hold half of it by then. */
+    int size = sizeof data;
+    EXPECT(!setsockopt((raw_socket)connection->handle, SOL_SOCKET, SO_RCVBUF,
+                       (const option_value *)&size, sizeof size));
     EXPECT(test_socket_send_text(connection, "greeting"));
     for (size_t count; !test_socket_receive(connection, data, sizeof data, &count);) {
         *(size_t *)total += count;
