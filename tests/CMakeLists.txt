@@ -30,14 +30,18 @@ endif()
 rouse_add_suite(lifetimes SOURCES ${sources} LIBRARIES $<TARGET_NAME_IF_EXISTS:rouse_openssl>)
 set_tests_properties(lifetimes PROPERTIES LABELS soak)
 target_compile_definitions(rouse_test_lifetimes PRIVATE
-                           QUICK_PROGRAMS=$<IF:$<BOOL:${CMAKE_CROSSCOMPILING}>,50,300>)
+                           QUICK_PROGRAMS=$<IF:$<BOOL:${CMAKE_CROSSCOMPILING}>,50,$<IF:$<BOOL:${ROUSE_SANITIZE}>,100,300>>)
 
 claim(sources net/explore/*.c)
 if(ROUSE_WITH_OPENSSL)
   list(APPEND sources support/tls_fixtures.c)
 endif()
-rouse_add_suite(explore SOURCES ${sources} LIBRARIES $<TARGET_NAME_IF_EXISTS:rouse_openssl>
-                ENVIRONMENT ROUSE_BACKEND=sim)
+if(ROUSE_SANITIZE STREQUAL "thread")
+  message(STATUS "A simulated run has one thread, so TSan leaves the explorer's tests out")
+else()
+  rouse_add_suite(explore SOURCES ${sources} LIBRARIES $<TARGET_NAME_IF_EXISTS:rouse_openssl>
+                  ENVIRONMENT ROUSE_BACKEND=sim)
+endif()
 
 # These set up their own runs, so they need no other counts of threads.
 claim(sources core/run/from_outside.c)
@@ -105,4 +109,12 @@ target_link_libraries(rouse_conformance_cases PUBLIC rouse_test_support)
 if(ROUSE_WITH_OPENSSL)
   target_link_libraries(rouse_conformance_cases PUBLIC rouse_openssl)
 endif()
-rouse_add_suite(conformance CONFORMANCE ENVIRONMENT "ROUSE_TEST_THREADS=1,2,8")
+
+# The slow builds each leave out the number of threads that tells them least. ./dev soak makes up for it.
+set(thread_counts 1,2,8)
+if(ROUSE_SANITIZE STREQUAL "thread")
+  set(thread_counts 2,8)
+elseif(ROUSE_SANITIZE OR CMAKE_CROSSCOMPILING_EMULATOR)
+  set(thread_counts 1,2)
+endif()
+rouse_add_suite(conformance CONFORMANCE ENVIRONMENT "ROUSE_TEST_THREADS=${thread_counts}")

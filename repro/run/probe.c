@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "run/trial.h"
 
-enum { PROBE_LIMIT_MS = 2000, LINE_LIMIT_MS = 400, LOOK_EVERY_MS = 100 };
+enum { PROBE_LIMIT_MS = 2000, LINE_LIMIT_MS = 400, LOOK_EVERY_MS = 100, LOOKS_TO_BE_SURE = 3 };
 
 static void run_probe(struct trial *trial, enum probe probe,
                       enum reaction (*observe)(struct trial *)) {
@@ -15,7 +15,7 @@ static void run_probe(struct trial *trial, enum probe probe,
         if (evidence->reaction == REACTION_WENT_ON || trial->child.exit.at_ms) return;
         /* The next probe must come before a timeout that is only late ends the program. */
         if (probe == PROBE_LINE && evidence->reaction == REACTION_UNSEEN &&
-            waited_ms >= LINE_LIMIT_MS)
+            waited_ms >= LINE_LIMIT_MS && !trial->looks_at_unread_line)
             return;
     }
 }
@@ -38,7 +38,9 @@ static enum reaction showed_the_line(struct trial *trial) {
                                                          : REACTION_WENT_ON;
     bool left_it =
         facts.released && facts.finished && connection_program_socket(trial->judged).unread > 0;
-    return left_it ? REACTION_NONE : REACTION_UNSEEN;
+    /* On a busy machine a line can lie unread for a moment, though a read waits for it. */
+    trial->looks_at_unread_line = left_it ? trial->looks_at_unread_line + 1 : 0;
+    return trial->looks_at_unread_line >= LOOKS_TO_BE_SURE ? REACTION_NONE : REACTION_UNSEEN;
 }
 
 /* An exit alone is doubtful too, since an event loop ends when its last socket does. */

@@ -52,6 +52,7 @@ struct trial {
     int64_t connect_began_ms; /* of the latest that is never answered */
     struct output output;
     struct watchdog watchdog;
+    int looks_at_unread_line; /* in a row, during the probe with one more line */
     struct evidence evidence;
     struct timeline timeline;
 };

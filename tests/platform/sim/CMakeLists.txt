@@ -1,3 +1,8 @@
+if(ROUSE_SANITIZE STREQUAL "thread")
+  message(STATUS "A simulated run has one thread, so TSan leaves the simulator's tests out")
+  return()
+endif()
+
 set(sources network.c)
 if(epoll IN_LIST rouse_backends)
   list(APPEND sources likeness.c)
