@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Callable, Optional
 
-import servers
+import under_wrk
 from running import CORES, TIMEOUT_S, Figures, pinned, run
 
 Runner = Callable[[], Figures]
@@ -87,14 +87,14 @@ def stream_row(programs: Path, name: str, unit: str, rival: str, *arguments: str
 
 def proxy_row(programs: Path, name: str, path: str, options: list[str], *floors: str) -> Row:
     return Row(f"proxy, {name}", "us of CPU a request", {
-        rival: partial(servers.proxy, programs, rival, path, options)
+        rival: partial(under_wrk.proxy, programs, rival, path, options)
         for rival in ("rouse", "haproxy", *floors)
     }, [Target("haproxy", 0.9)])
 
 
 def server_row(programs: Path, name: str, path: str, options: list[str]) -> Row:
     return Row(f"HTTP server, {name}", "us of CPU a request", {
-        rival: partial(servers.serve, programs, rival, path, options) for rival in ("rouse", "nginx")
+        rival: partial(under_wrk.serve, programs, rival, path, options) for rival in ("rouse", "nginx")
     }, [Target("nginx", 1)])
 
 
@@ -122,11 +122,11 @@ def all_rows(programs: Path, windows_programs: Path, wine: str, pem: str) -> lis
         echo_row(programs, 100, [Target("epoll", 0.97, True), Target("libuv", 1, True),
                                  Target("go", 1.3, True)]),
         echo_row(programs, 10_000, [Target("libuv", 1, True)]),
-        proxy_row(programs, "100 kept connections", "/small", servers.KEPT, "epoll"),
-        proxy_row(programs, "a new connection for each request", "/small", servers.FRESH, "epoll"),
-        proxy_row(programs, "replies of 8 MB", "/file", servers.LARGE),
-        server_row(programs, "a small reply", "/small", servers.KEPT),
-        server_row(programs, "a file of 8 MB", "/file", servers.LARGE),
+        proxy_row(programs, "100 kept connections", "/small", under_wrk.KEPT, "epoll"),
+        proxy_row(programs, "a new connection for each request", "/small", under_wrk.FRESH, "epoll"),
+        proxy_row(programs, "replies of 8 MB", "/file", under_wrk.LARGE),
+        server_row(programs, "a small reply", "/small", under_wrk.KEPT),
+        server_row(programs, "a file of 8 MB", "/file", under_wrk.LARGE),
         Row("1 GiB through a child process", "MB/s", {
             name: partial(run, CORES, f"{programs}/bench-child-{name}") for name in ("rouse", "libuv")
         }, [Target("libuv", 1, True)]),

@@ -45,9 +45,9 @@ void inspection_make(struct inspection *inspection, const struct scene *before,
     }
     judge_connections(inspection);
     judge_pipes(inspection);
-    if (inspection->subjects)
-        qsort(inspection->subjects, inspection->subject_count, sizeof *inspection->subjects,
-              compare_subjects);
+    if (!inspection->subjects) return;
+    qsort(inspection->subjects, inspection->subject_count, sizeof *inspection->subjects,
+          compare_subjects);
     for (size_t index = 0; index < inspection->subject_count; index++)
         inspection->counts[wording_of(inspection->subjects[index].reason).standing]++;
 }

@@ -57,7 +57,8 @@ static void add_processes(struct scene *scene) {
    as a new reader does to a pipe. Returns false without the right to look. */
 static bool add_holders(struct scene *scene, struct process *process) {
     DIR *folder = proc_open_folder(process->id, "fd");
-    bool allowed = folder || errno != EACCES;
+    if (!folder) return errno != EACCES;
+    bool allowed = true;
     for (int descriptor; (descriptor = proc_next_number(folder)) >= 0;) {
         char name[16], target[48] = "";
         (void)snprintf(name, sizeof name, "%d", descriptor);

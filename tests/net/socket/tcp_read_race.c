@@ -137,6 +137,10 @@ TASK_CASE(reads_that_are_all_cancelled_at_once_still_get_the_data) {
     int status = ROUSE_ECANCELED;
     for (size_t round = 0; status == ROUSE_ECANCELED; round++) {
         if (round == 1) EXPECT(test_socket_send_text(&peer, "x"));
+#ifdef __linux__
+        /* Without this bound, a turn that a busy machine cuts short would hide the fault. */
+        REQUIRE(round < 10);
+#endif
         rouse_scope *scope = test_scope();
         REQUIRE_OK(rouse_spawn(scope, cancel_scope, scope));
         status = test_read_status(stream);
