@@ -23,6 +23,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   rouse_add_bench(http-rouse SOURCES http_rouse.c LIBRARIES rouse::rouse)
   rouse_add_bench(child-rouse SOURCES child_rouse.c transfer.c measure.c LIBRARIES rouse::rouse)
   rouse_add_bench(child-libuv SOURCES child_libuv.c transfer.c measure.c LIBRARIES rouse_libuv)
+  rouse_add_bench(child-pipes SOURCES child_pipes.c transfer.c measure.c)
   rouse_add_bench(io-rouse SOURCES io_rouse.c transfer.c measure.c
                   LIBRARIES rouse::rouse rouse_openssl)
   rouse_add_bench(growth SOURCES growth.c measure.c LIBRARIES rouse::rouse)

@@ -123,12 +123,14 @@ def all_rows(programs: Path, windows_programs: Path, wine: str, pem: str) -> lis
                                  Target("go", 1.3, True)]),
         echo_row(programs, 10_000, [Target("libuv", 1, True)]),
         proxy_row(programs, "100 kept connections", "/small", under_wrk.KEPT, "epoll"),
-        proxy_row(programs, "a new connection for each request", "/small", under_wrk.FRESH, "epoll"),
+        proxy_row(programs, "a new connection for each request", "/small", under_wrk.FRESH, "epoll",
+                  "epoll, half-close"),
         proxy_row(programs, "replies of 8 MB", "/file", under_wrk.LARGE),
         server_row(programs, "a small reply", "/small", under_wrk.KEPT),
         server_row(programs, "a file of 8 MB", "/file", under_wrk.LARGE),
         Row("1 GiB through a child process", "MB/s", {
-            name: partial(run, CORES, f"{programs}/bench-child-{name}") for name in ("rouse", "libuv")
+            name: partial(run, CORES, f"{programs}/bench-child-{name}")
+            for name in ("rouse", "libuv", "pipes")
         }, [Target("libuv", 1, True)]),
         stream("bulk stream", "MB/s", "sockets", "bulk"),
         stream("TLS bulk stream", "MB/s", "openssl", "bulk", pem),

@@ -131,8 +131,9 @@ def proxy(programs: Path, name: str, path: str, options: list[str]) -> Figures:
     with site() as folder, nginx(folder, CORES[1:]) as (_, upstream):
         if name == "haproxy":
             contestant = started_with_file(name, ["-db", "-f"], HAPROXY, CORES[:1], folder, upstream)
-        elif name == "epoll":
-            contestant = started([f"{programs}/bench-proxy-epoll", str(upstream)], CORES[:1])
+        elif name.startswith("epoll"):
+            contestant = started([f"{programs}/bench-proxy-epoll", str(upstream), *name.split(", ")[1:]],
+                                 CORES[:1])
         else:
             contestant = started([f"{programs}/bench-proxy-rouse", "127.0.0.1:0",
                                   f"127.0.0.1:{upstream}"], CORES[:1])

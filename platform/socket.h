@@ -43,6 +43,7 @@ typedef struct {
     /* Its calls block, and that cannot be changed, as when other processes share it. Never so for
        an IP socket. */
     bool blocks;
+    bool may_grow;         /* a pipe of our own making, which has its first size still */
     sim_socket *simulated; /* NULL unless it belongs to the back end "sim": see simulator.h */
 } os_socket;
 

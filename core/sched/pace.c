@@ -42,6 +42,10 @@ void rouse_pace_begin_turn(rouse_scheduler *scheduler, int64_t now_ns) {
     plan_next_look(scheduler);
 }
 
+void rouse_pace_use_up_slice(rouse_scheduler *scheduler) {
+    scheduler->calls_since_switch |= CALLS_PER_SLICE - 1;
+}
+
 static bool has_outside_events(const rouse_scheduler *scheduler) {
     return scheduler->external_waits || scheduler->is_guest;
 }

@@ -32,6 +32,10 @@ void rouse_pace_init(rouse_scheduler *scheduler);
 /* Gives the tasks new credit. `now_ns` is the real time. */
 void rouse_pace_begin_turn(rouse_scheduler *scheduler, int64_t now_ns);
 
+/* The running call has done as much work as a whole slice of them, so its task steps aside at its
+ * end. */
+void rouse_pace_use_up_slice(rouse_scheduler *scheduler);
+
 /* The look at a switch. False if the loop has to run before the next task does. */
 bool rouse_pace_may_switch(rouse_scheduler *scheduler);
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/base/detail.h"
+#include "core/sched/scheduler.h"
 
 static rouse_pipe_stream *pipe_of(rouse_stream *stream) {
     return ROUSE_CONTAINER(stream, rouse_pipe_stream, stream);
@@ -13,6 +14,15 @@ static int fail(const rouse_pipe_stream *pipe, const char *call, int error) {
     return rouse_fail_os(error, "%s: %s", call, pipe->name);
 }
 
+/* The two ends of a pipe share one lock, which is held while bytes are copied. A task that moved
+   one large piece after another would keep meeting its peer there, while the opposite direction
+   stood. */
+static size_t note_moved(size_t count) {
+    enum { LARGE_PIECE = 64 * 1024 };
+    if (count >= LARGE_PIECE) rouse_pace_use_up_slice(rouse_here);
+    return count;
+}
+
 static int pipe_read(rouse_stream *stream, void *buffer, size_t capacity, size_t *count) {
     rouse_pipe_stream *pipe = pipe_of(stream);
     io_operation receive = {.kind = IO_RECEIVE, .into = buffer, .size = capacity};
@@ -20,7 +30,7 @@ static int pipe_read(rouse_stream *stream, void *buffer, size_t capacity, size_t
     /* A standard stream may be a TCP socket. If a write was told of its reset, a read is not. */
     if (error == ROUSE_EOF && pipe->output && pipe->output->socket.lost)
         error = pipe->output->socket.lost;
-    *count = receive.transferred;
+    *count = note_moved(receive.transferred);
     return fail(pipe, "rouse_read", error);
 }
 
@@ -33,7 +43,7 @@ static int pipe_await_input(rouse_stream *stream) {
 
 static int send_by(rouse_pipe_stream *pipe, io_operation *send, const char *call, size_t *count) {
     int status = fail(pipe, call, rouse_endpoint_perform(pipe->output, send, call));
-    *count = send->transferred;
+    *count = note_moved(send->transferred);
     /* The system has one error for a full disk and for full tables of its own. */
     if (status == ROUSE_ENOMEM && pipe->output->socket.kind == OS_FILE) return ROUSE_EIO;
     return status;

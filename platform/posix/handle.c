@@ -23,9 +23,22 @@ static size_t at_most(size_t size, size_t limit) {
     return size < limit ? size : limit;
 }
 
+/* Linux's pipes hold 64 KiB, which makes the two ends of a heavy flow take turns. They start that
+   small all the same, since the pipes of one user share a quota. */
+static void grow_if_filled(os_socket *pipe, size_t count) {
+    enum { FIRST_SIZE = 64 * 1024, GROWN_SIZE = 256 * 1024 };
+    if (!pipe->may_grow || count < FIRST_SIZE) return;
+    pipe->may_grow = false;
+#ifdef F_SETPIPE_SZ
+    int descriptor = rouse_socket_handle(pipe); /* the child may have made it larger still */
+    if (fcntl(descriptor, F_GETPIPE_SZ) < GROWN_SIZE) fcntl(descriptor, F_SETPIPE_SZ, GROWN_SIZE);
+#endif
+}
+
 static int moved(io_operation *operation, ssize_t result) {
     if (result < 0) return errno;
     operation->transferred = (size_t)result;
+    grow_if_filled(operation->socket, operation->transferred);
     return 0;
 }
 

@@ -66,7 +66,7 @@ int rouse_os_pipe_to_child(os_socket *ours, intptr_t *theirs, os_standard which)
     int error = which == OS_STANDARD_INPUT ? rouse_os_pipe_between_children(theirs, &end)
                                            : rouse_os_pipe_between_children(&end, theirs);
     if (error) return error;
-    *ours = (os_socket){.handle = (uintptr_t)end, .kind = OS_PIPE};
+    *ours = (os_socket){.handle = (uintptr_t)end, .kind = OS_PIPE, .may_grow = true};
     rouse_os_pipe_adopt(ours);
     return 0;
 }
