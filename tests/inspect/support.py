@@ -97,7 +97,7 @@ class Stage(contextlib.ExitStack):
         wait_until(lambda: subprocess.run(ping, capture_output=True).stdout == b"PONG\n", "Redis")
         # Stopped any sooner, it would still hold that client's connection, ESTABLISHED or in CLOSE_WAIT.
         held = re.compile(rf": 0100007F:{port:04X} \S+ 0[18] ")
-        wait_until(lambda: not held.search(Path("/proc/net/tcp").read_text()), "the end of the ping")
+        wait_until(lambda: not held.search(pathlib.Path("/proc/net/tcp").read_text()), "the end of the ping")
         server.port = port
         return server
 
