@@ -116,10 +116,10 @@ if(ROUSE_WITH_OPENSSL)
   target_link_libraries(rouse_conformance_cases PUBLIC rouse_openssl)
 endif()
 
-# The slow builds each leave out the number of threads that tells them least. ./dev soak makes up for it.
+# The slow builds leave the numbers of threads that tell them least to ./dev soak.
 set(thread_counts 1,2,8)
 if(ROUSE_SANITIZE STREQUAL "thread")
-  set(thread_counts 2,8)
+  set(thread_counts 2)
 elseif(ROUSE_SANITIZE OR CMAKE_CROSSCOMPILING_EMULATOR)
   set(thread_counts 1,2)
 endif()

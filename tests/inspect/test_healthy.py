@@ -24,7 +24,8 @@ def test_an_upload_to_a_slow_reader(stage):
 
 def test_curl_under_a_rate_limit(stage):
     server = stage.program("serve", "answer_http_at_length", "127.0.0.1")
-    curl = stage.start("curl", "-s", "--noproxy", "*", "--limit-rate", "20k",
+    # curl takes about a megabyte at once and then pauses. A pause of 30 s would count as stuck.
+    curl = stage.start("curl", "-s", "--noproxy", "*", "--limit-rate", "100k",
                        f"http://127.0.0.1:{server.said}/", stdout=subprocess.DEVNULL)
     wait_until(lambda: stage.healthy(curl.pid)["connections"], "the connection")
     stage.healthy(curl.pid)

@@ -149,17 +149,34 @@ void test_start_stalled_write(rouse_scope *scope, test_call *call, rouse_stream 
     if (call->done) REQUIRE_OK(call->status);
 }
 
-static unsigned char pattern_byte(size_t offset) {
-    return (unsigned char)(offset + (offset >> 8) * 7 + (offset >> 16) * 13);
+#define FOUR(from) from, from + 1, from + 2, from + 3
+#define SIXTEEN(from) FOUR(from), FOUR(from + 4), FOUR(from + 8), FOUR(from + 12)
+#define SIXTY_FOUR(from) SIXTEEN(from), SIXTEEN(from + 16), SIXTEEN(from + 32), SIXTEEN(from + 48)
+
+/* The pattern is made of runs of rising bytes, since a sanitizer checks a whole run far sooner than
+   each of its bytes. This gives the run at `offset`, and its length up to `most`. */
+static size_t pattern_run(size_t offset, size_t most, const unsigned char **run) {
+    static const unsigned char rising[] = {SIXTY_FOUR(0), SIXTY_FOUR(64), SIXTY_FOUR(128),
+                                           SIXTY_FOUR(192)};
+    size_t first = (offset + (offset >> 8) * 7 + (offset >> 16) * 13) % 256;
+    size_t length = 256 - (first > offset % 256 ? first : offset % 256);
+    *run = rising + first;
+    return length < most ? length : most;
 }
 
 void test_fill_pattern(void *data, size_t size, size_t offset) {
-    for (size_t i = 0; i < size; i++)
-        ((unsigned char *)data)[i] = pattern_byte(offset + i);
+    for (size_t done = 0, length; done < size; done += length) {
+        const unsigned char *run;
+        length = pattern_run(offset + done, size - done, &run);
+        memcpy((char *)data + done, run, length);
+    }
 }
 
 bool test_is_pattern(const void *data, size_t size, size_t offset) {
-    for (size_t i = 0; i < size; i++)
-        if (((const unsigned char *)data)[i] != pattern_byte(offset + i)) return false;
+    for (size_t done = 0, length; done < size; done += length) {
+        const unsigned char *run;
+        length = pattern_run(offset + done, size - done, &run);
+        if (memcmp((const char *)data + done, run, length) != 0) return false;
+    }
     return true;
 }
