@@ -13,6 +13,8 @@ enum { SHORT_WATCH_MS = 1000, LONG_WATCH_MS = 3000, SETTLING_MS = 300, DEAR_LOOK
 struct watch {
     int id;
     struct scene first, last;
+    /* A look can take seconds, and reads its counts last. So the watch runs from the end of one. */
+    int64_t began_ms;
 };
 
 static bool parse_id(const char *word, int *id) {
@@ -22,10 +24,16 @@ static bool parse_id(const char *word, int *id) {
            complain("'inspect' needs the id of a process, not '%s'", word);
 }
 
+static bool look_first(struct watch *watch) {
+    bool found = scene_take(&watch->first, watch->id);
+    watch->began_ms = now_ms();
+    return found;
+}
+
 static bool look_again(struct watch *watch, int64_t after_ms) {
     int id = watch->id;
     scene_free(&watch->last);
-    uv_sleep((unsigned)larger(0, watch->first.at_ms + after_ms - now_ms()));
+    uv_sleep((unsigned)larger(0, watch->began_ms + after_ms - now_ms()));
     if (!scene_take(&watch->last, id))
         return complain("process %d was there when the watch began", id);
     return scene_process(&watch->last, id)->started_ms ==
@@ -44,7 +52,8 @@ static bool may_have_just_stuck(const struct inspection *inspection,
 
 static bool watch_until_sure(struct watch *watch) {
     /* With thousands of connections, a look in between would cost more time than it could save. */
-    if (now_ms() - watch->first.at_ms > DEAR_LOOK_MS) return look_again(watch, LONG_WATCH_MS);
+    if (watch->began_ms - watch->first.at_ms > DEAR_LOOK_MS)
+        return look_again(watch, LONG_WATCH_MS);
     if (!look_again(watch, SHORT_WATCH_MS)) return false;
     struct inspection inspection;
     inspection_make(&inspection, &watch->first, &watch->last, watch->id);
@@ -57,6 +66,7 @@ static bool watch_until_sure(struct watch *watch) {
         scene_free(&watch->first);
         watch->first = watch->last;
         watch->last = (struct scene){0};
+        watch->began_ms = now_ms();
     }
     return !(stuck || start_over) || look_again(watch, LONG_WATCH_MS);
 }
@@ -64,7 +74,7 @@ static bool watch_until_sure(struct watch *watch) {
 int inspect(const struct settings *settings, struct text *report, struct text *text) {
     struct watch watch = {0};
     int status = STATUS_WRONG_USE;
-    if (parse_id(settings->operands[0], &watch.id) && scene_take(&watch.first, watch.id) &&
+    if (parse_id(settings->operands[0], &watch.id) && look_first(&watch) &&
         (settings->watch_ms ? look_again(&watch, settings->watch_ms) : watch_until_sure(&watch))) {
         struct inspection inspection;
         inspection_make(&inspection, &watch.first, &watch.last, watch.id);

@@ -22,14 +22,21 @@ def test_an_upload_to_a_slow_reader(stage):
     both_move(stage, "read_slowly", "upload")
 
 
-def test_curl_under_a_rate_limit(stage):
+def download_under_a_rate_limit(stage):
+    """curl takes a megabyte and then rests for a minute. So each test has time for just one look."""
     server = stage.program("serve", "answer_http_at_length", "127.0.0.1")
-    # curl takes about a megabyte at once and then pauses. A pause of 30 s would count as stuck.
-    curl = stage.start("curl", "-s", "--noproxy", "*", "--limit-rate", "100k",
-                       f"http://127.0.0.1:{server.said}/", stdout=subprocess.DEVNULL)
-    wait_until(lambda: stage.healthy(curl.pid)["connections"], "the connection")
-    stage.healthy(curl.pid)
-    stage.healthy(server.pid)
+    curl = stage.start("curl", "-sv", "--noproxy", "*", "--limit-rate", "20k", "-o", "/dev/null",
+                       f"http://127.0.0.1:{server.said}/", stderr=subprocess.STDOUT)
+    assert any("200 OK" in line for line in curl.stdout)
+    return server, curl
+
+
+def test_curl_under_a_rate_limit(stage):
+    assert stage.healthy(download_under_a_rate_limit(stage)[1].pid)["connections"]
+
+
+def test_the_server_of_curl_under_a_rate_limit(stage):
+    assert stage.healthy(download_under_a_rate_limit(stage)[0].pid)["connections"]
 
 
 def test_a_pool_and_its_threaded_server(stage):
