@@ -43,10 +43,17 @@ static void settle(struct trial *trial, struct finding finding, struct result *r
     if (trial->doubt == DOUBT_CLOSE && finding.diagnosis) return;
     result_clear(result);
     judge_trial(trial, finding, result);
-    if (result->verdict == VERDICT_PASS && !finding.diagnosis && !result->remark.size)
+    if (result->verdict == VERDICT_PASS && !result->remark.size)
         text_add(&result->remark, trial->doubt == DOUBT_CLOSE
                                       ? "at a second try, with a peer that read on after its FIN"
                                       : "at a second try; the first was too slow");
+}
+
+/* If the harness is held up, a control can time out and leave before it has met its fault. */
+static bool control_may_have_left_early(const struct evidence *evidence,
+                                        const struct result *result) {
+    return result->planted && result->verdict == VERDICT_FAIL && evidence->timeout_runs &&
+           !evidence->hung;
 }
 
 /* Gives the doubt that the trial leaves. */
@@ -63,6 +70,7 @@ static enum doubt hold_and_judge(const struct trial *setup, struct result *resul
         settle(trial, finding, result);
     else
         judge_trial(trial, finding, result);
+    if (control_may_have_left_early(evidence, result)) finding.doubt = DOUBT_TIMING;
     facts->connected = trial->judged || trial->connect_began_ms;
     facts->never_started = !facts->connected && evidence->hung;
     facts->program_failed =
