@@ -8,10 +8,11 @@ repeats_of() {
     case $1 in
     # The conformance suite covers libuv's back end, and "sim" and "explore" cover the simulator.
     asan) tests=('streams.*.libuv' conformance.sim inspect.{healthy,command}) ;;
-    # What stays is where threads meet: the library's suites, the echo server, the runner and a sweep.
+    # What stays is where threads meet: the library's suites, the echo server, repro.Clients and a sweep.
     tsan)
-        tests=('streams.*.libuv' streams.{Proxy,LineClient,FetchHead,FileServer}.epoll 'interop.*' model
-            sweep.saving repro.{CommandLine,Connections,Http,Processes,Reports,Serve,Servers,Verdicts})
+        tests=('streams.*.libuv' streams.{Proxy,LineClient,FetchHead,FileServer}.epoll 'interop.*'
+            model exhaustion matrix sweep.saving
+            repro.{CommandLine,Connections,Http,Processes,Reports,Serve,Servers,Verdicts})
         ;;
     # The simulator is the same code on every system, and Wine takes long to start each case.
     windows) tests=(conformance.sim) ;;

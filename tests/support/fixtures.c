@@ -149,9 +149,9 @@ void test_start_stalled_write(rouse_scope *scope, test_call *call, rouse_stream 
     if (call->done) REQUIRE_OK(call->status);
 }
 
-#define FOUR(from) from, from + 1, from + 2, from + 3
-#define SIXTEEN(from) FOUR(from), FOUR(from + 4), FOUR(from + 8), FOUR(from + 12)
-#define SIXTY_FOUR(from) SIXTEEN(from), SIXTEEN(from + 16), SIXTEEN(from + 32), SIXTEEN(from + 48)
+#define FOUR(n) (n), (n) + 1, (n) + 2, (n) + 3
+#define SIXTEEN(n) FOUR(n), FOUR((n) + 4), FOUR((n) + 8), FOUR((n) + 12)
+#define SIXTY_FOUR(n) SIXTEEN(n), SIXTEEN((n) + 16), SIXTEEN((n) + 32), SIXTEEN((n) + 48)
 
 /* The pattern is made of runs of rising bytes, since a sanitizer checks a whole run far sooner than
    each of its bytes. This gives the run at `offset`, and its length up to `most`. */
