@@ -60,7 +60,8 @@ def echo(programs: Path, server: list[str], connections: int, counted: bool = Fa
 
 def echo_row(programs: Path, connections: int, targets: list[Target]) -> Row:
     native = {name: [f"{programs}/bench-echo-{name}", "{}"] for name in ("rouse", "epoll", "libuv")}
-    commands = {**native, "go": [f"{programs}/bench-go", "echo", "{}", "1"]}
+    commands = {**native, "epoll, tasks": [f"{programs}/bench-echo-tasks", "{}"],
+                "go": [f"{programs}/bench-go", "echo", "{}", "1"]}
     return Row(
         f"echo, {connections:,} connections", "requests/s",
         {name: partial(echo, programs, server, connections) for name, server in commands.items()},
