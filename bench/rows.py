@@ -158,6 +158,7 @@ def all_rows(programs: Path, windows_programs: Path, wine: str, pem: str) -> lis
         Row("channel round trip, two threads", "ns", {
             "rouse": channel_between_threads,
             "go, locked": partial(run, CORES, f"{programs}/bench-go", "locked", "20000", "2"),
+            "bare": partial(run, CORES, f"{programs}/bench-bare-channel"),
             "cache line": partial(run, CORES, f"{programs}/bench-cache-line"),
         }, [Target("cache line", 4)]),
         Row("spawn on another thread and join", "ns", {

@@ -34,14 +34,19 @@ void rouse_mail_post(rouse_scheduler *scheduler, rouse_mail *mail) {
     post_to_sleeper(scheduler, mail);
 }
 
-/* Only the receiver empties the mailbox, so one that has mail cannot turn into a state here. */
-static void take_posted(rouse_mailbox *mailbox) {
+/* Mail lies inside what it concerns, such as a waiter among the frames of its task. The sender has
+   just written there, and this thread is about to. */
+void rouse_mailbox_prefetch(rouse_mailbox *mailbox) {
     enum { BYTES_BEFORE = 160, BYTES_AROUND = 320 };
     uintptr_t posted = atomic_load_explicit(&mailbox->posted, memory_order_relaxed);
-    if (!mail_in(posted)) return;
-    /* Mail lies inside what it concerns, such as a waiter among the frames of its task. The sender
-       has just written there, and this thread is about to. */
     rouse_prefetch_range_to_write((const void *)(posted - BYTES_BEFORE), BYTES_AROUND);
+    ROUSE_PREFETCH_TO_WRITE(&mailbox->posted);
+}
+
+/* Only the receiver empties the mailbox, so one that has mail cannot turn into a state here. */
+static void take_posted(rouse_mailbox *mailbox) {
+    if (!rouse_mailbox_has_mail(mailbox)) return;
+    rouse_mailbox_prefetch(mailbox);
     rouse_mail *newest = mail_in(atomic_exchange(&mailbox->posted, MAILBOX_AWAKE));
     while (newest) {
         rouse_mail *older = newest->next;

@@ -41,6 +41,9 @@ static inline bool rouse_mailbox_has_mail_beside(rouse_mailbox *mailbox, const r
     return posted == (uintptr_t)mail ? mail->next != NULL : posted > MAILBOX_STALLED;
 }
 
+/* On its own thread, when it has mail: starts to bring the newest into this core's cache. */
+void rouse_mailbox_prefetch(rouse_mailbox *mailbox);
+
 /* From any thread. `mail` must not be in a mailbox already. */
 void rouse_mail_post(rouse_scheduler *scheduler, rouse_mail *mail);
 

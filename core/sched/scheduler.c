@@ -72,8 +72,11 @@ static bool spin_for_mail(rouse_scheduler *scheduler) {
     scheduler->expects_mail = false;
     if (scheduler->spins_to_skip && scheduler->spins_to_skip--) return false;
     for (int64_t end_ns = 0;;) {
-        for (int look = 0; look < 256; look++)
-            if (rouse_mailbox_has_mail(&scheduler->mailbox)) return true;
+        for (int look = 0; look < 256; look++) {
+            if (!rouse_mailbox_has_mail(&scheduler->mailbox)) continue;
+            rouse_mailbox_prefetch(&scheduler->mailbox); /* while the next turn reads the clock */
+            return true;
+        }
         int64_t now_ns = rouse_os_now_ns();
         if (!end_ns) end_ns = now_ns + SPIN_NS;
         if (now_ns > end_ns) break;
