@@ -54,6 +54,10 @@ static inline int rouse_task_create(rouse_scheduler *scheduler, rouse_task_fn fn
         if (status) return status;
     }
     rouse_task *task = *created = rouse_task_pool_take(scheduler);
+    /* Spawns come in bursts, and each record lies in a page of its own. */
+    if (task->next)
+        rouse_prefetch_range_to_write(&task->next->next, offsetof(rouse_task, detail) + 1 -
+                                                             offsetof(rouse_task, next));
     task->generation++;
     task->fn = fn;
     task->arg = arg;

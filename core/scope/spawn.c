@@ -64,9 +64,18 @@ int rouse_spawn_checked(rouse_scope *scope, const size_t *thread, const char *na
                                     : rouse_remote_child_spawn(scope, host, name, fn, arg);
 }
 
-int rouse_spawn(rouse_scope *scope, rouse_task_fn fn, void *arg) {
+static ROUSE_NOT_INLINED int check_and_spawn(rouse_scope *scope, rouse_task_fn fn, void *arg) {
     int status = check("rouse_spawn", scope, fn);
     return status ? status : spawn_at_home(scope, NULL, fn, arg);
+}
+
+/* The usual spawn, into an open scope of this thread and from the pool, calls nothing. */
+int rouse_spawn(rouse_scope *scope, rouse_task_fn fn, void *arg) {
+    rouse_scheduler *here = rouse_here;
+    if (ROUSE_RARELY(!fn || !scope || scope->scheduler != here || !scope->owner || !here->current ||
+                     !here->spare_tasks))
+        return check_and_spawn(scope, fn, arg);
+    return spawn_at_home(scope, NULL, fn, arg);
 }
 
 int rouse_spawn_named(rouse_scope *scope, const char *name, rouse_task_fn fn, void *arg) {
