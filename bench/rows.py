@@ -18,7 +18,7 @@ NO_ROOM = 3  # BENCH_NO_ROOM in bench.h
 
 @dataclass(frozen=True)
 class Target:
-    """A bound on rouse's median: as a multiple of a rival's, or, with no rival, as it is."""
+    """A bound on the ratio of rouse's value to a rival's, or, with no rival, on one of its figures."""
 
     rival: Optional[str]
     bound: float

@@ -24,10 +24,13 @@ def summarise(runs: list[Figures]) -> Record:
     return {**medians, "least": min(values), "most": max(values)}
 
 
+def compare(ours: list[Figures], theirs: list[Figures]) -> float:
+    """The machine can change its speed between rounds, so each round has a ratio of its own."""
+    return statistics.median(one["value"] / other["value"] for one, other in zip(ours, theirs))
+
+
 def judge(target: Target, results: dict[str, Record]) -> Record:
-    measured = results["rouse"][target.figure]
-    if target.rival:
-        measured /= results[target.rival][target.figure]
+    measured = results[target.rival]["ratio"] if target.rival else results["rouse"][target.figure]
     met = measured >= target.bound if target.at_least else measured <= target.bound
     return {**vars(target), "measured": measured, "met": met}
 
@@ -40,6 +43,9 @@ def measure(row: Row, rounds: int) -> Record:
         for name in names[first:] + names[:first]:
             runs[name].append(row.contestants[name]())
     results = {name: summarise(runs[name]) for name in names}
+    for name in names:
+        if not name.startswith("rouse"):
+            results[name]["ratio"] = compare(runs["rouse"], runs[name])
     for name, count in (row.counters or {}).items():
         results[name].update(count())
     return {"name": row.name, "unit": row.unit, "results": results,

@@ -17,8 +17,7 @@ def describe_row(row: dict[str, Any]) -> str:
             variant = name.removeprefix("rouse").removeprefix(", ")
             ours.append(number(result["value"]) + (f" ({variant})" if variant else ""))
         else:
-            ratio = row["results"]["rouse"]["value"] / result["value"]
-            rivals.append(f"{name} {number(result['value'])} (**{ratio:.2f}**)")
+            rivals.append(f"{name} {number(result['value'])} (**{result['ratio']:.2f}**)")
     return f"| {row['name']} | {row['unit']} | {'<br>'.join(ours)} | {'<br>'.join(rivals)} |\n"
 
 
