@@ -53,6 +53,13 @@ endif()
 claim(sources core/run/from_outside.c)
 rouse_add_suite(outside SOURCES ${sources})
 
+claim(sources core/sched/mail.c)
+if(BUILD_SHARED_LIBS)
+  message(STATUS "The suite \"mail\" is left out: it calls functions that a shared library hides")
+else()
+  rouse_add_suite(mail SOURCES ${sources})
+endif()
+
 claim(sources core/run/guest.c)
 if(ROUSE_WITH_LIBUV)
   rouse_add_suite(guest SOURCES ${sources} ENVIRONMENT ROUSE_BACKEND=libuv ROUSE_TEST_THREADS=1,2)

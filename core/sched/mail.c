@@ -12,16 +12,17 @@ static bool push(rouse_mailbox *mailbox, uintptr_t *posted, rouse_mail *mail) {
     return atomic_compare_exchange_weak(&mailbox->posted, posted, (uintptr_t)mail);
 }
 
-/* The receiver may see the mail as soon as it is pushed, before this has corrected the count of
-   stalled schedulers and woken the back end. The lock keeps it from stalling again, or from
-   finishing and freeing its back end, until both are done. */
+/* The receiver may see the mail as soon as it is pushed, before this has woken the back end. The
+   lock keeps it from stalling again, or from finishing and freeing its back end, until then. It
+   comes off the count of stalled schedulers first, because a sender that finds mail leaves that
+   count alone. Only a holder of the lock can end a stall. */
 static void post_to_sleeper(rouse_scheduler *scheduler, rouse_mail *mail) {
     rouse_mailbox *mailbox = &scheduler->mailbox;
     rouse_os_mutex_lock(&mailbox->sleep_lock);
-    uintptr_t posted = MAILBOX_ASLEEP;
+    uintptr_t posted = atomic_load(&mailbox->posted);
+    if (posted == MAILBOX_STALLED) atomic_fetch_sub(&scheduler->group->stalled_count, 1);
     while (!push(mailbox, &posted, mail)) {
     }
-    if (posted == MAILBOX_STALLED) atomic_fetch_sub(&scheduler->group->stalled_count, 1);
     if (posted == MAILBOX_ASLEEP || posted == MAILBOX_STALLED)
         scheduler->backend->type->wake(scheduler->backend);
     rouse_os_mutex_unlock(&mailbox->sleep_lock);
