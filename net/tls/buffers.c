@@ -92,17 +92,11 @@ static void free_large_input(tls_buffers *buffers) {
 
 void rouse_tls_buffers_renew_input(tls_buffers *buffers, bool is_inside_record) {
     tls_queue *input = &buffers->input;
-    bool expects_more = is_inside_record || buffers->input_was_full;
     input->start = input->end = 0;
-    if (expects_more && input->capacity == BATCH_BYTES) return;
+    if (is_inside_record && input->capacity == BATCH_BYTES) return;
     free_large_input(buffers);
-    unsigned char *large = expects_more ? malloc(BATCH_BYTES) : NULL;
+    unsigned char *large = is_inside_record ? malloc(BATCH_BYTES) : NULL;
     if (large) *input = (tls_queue){.data = large, .capacity = BATCH_BYTES};
-}
-
-void rouse_tls_buffers_note_input(tls_buffers *buffers, size_t count) {
-    buffers->input.end = count;
-    buffers->input_was_full = count == buffers->input.capacity;
 }
 
 void rouse_tls_buffers_release_input(tls_buffers *buffers) {

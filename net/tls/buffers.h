@@ -20,7 +20,6 @@ enum { TLS_SMALL_INPUT_BYTES = 1024 };
 
 typedef struct {
     tls_queue input;
-    bool input_was_full; /* after the last read, so there is probably more */
     tls_queue output;
     /* Output that the transport has been shown. It stays where it is while a write is parked on
        it, though the reader may make OpenSSL add more output. */
@@ -37,9 +36,6 @@ tls_buffers *rouse_tls_buffers_of(BIO *bio);
 
 /* Empties the input, which OpenSSL has used up, and makes room for a read of the transport. */
 void rouse_tls_buffers_renew_input(tls_buffers *buffers, bool is_inside_record);
-
-/* That read has brought `count` bytes, or failed with 0. */
-void rouse_tls_buffers_note_input(tls_buffers *buffers, size_t count);
 
 /* Each frees its buffers if they are empty. No call on the transport may be using them. */
 void rouse_tls_buffers_release_input(tls_buffers *buffers);

@@ -115,7 +115,7 @@ static int receive_in_turn(tls_session *session) {
         status = rouse_read(rouse_stream_transport(&session->stream), input->data, input->capacity,
                             &count);
     session->receive_scope = NULL;
-    rouse_tls_buffers_note_input(&session->buffers, count);
+    input->end = count;
 
     if (sends_too && (status || !session->cannot_resume)) rouse_scope_cancel(scope);
     status = rouse_race_close(scope, status);

@@ -56,3 +56,22 @@ TASK_CASE(an_idle_stream_keeps_no_large_buffer_even_in_a_read) {
     test_pair_close(&pair);
     test_tls_free(&tls);
 }
+
+TASK_CASE(a_message_that_just_fills_the_small_buffer_leaves_no_large_one) {
+    test_tls tls = test_tls_make(TLS1_3_VERSION);
+    test_pair pair = test_tls_over(&tls, test_tcp_pair());
+    char message[1024] = {0};
+    size_t before = heap_in_use(), count;
+    for (size_t size = sizeof message - 40; size <= sizeof message; size++) {
+        REQUIRE_OK(rouse_write(pair.client, message, size));
+        REQUIRE_OK(rouse_read(pair.server, message, size, &count));
+        test_call reader;
+        rouse_scope *scope = test_scope();
+        test_start_read(scope, &reader, pair.server);
+        EXPECT(heap_in_use() < before + SMALLEST_LARGE_BUFFER);
+        rouse_scope_cancel(scope);
+        EXPECT_OK(rouse_scope_close(scope, 0));
+    }
+    test_pair_close(&pair);
+    test_tls_free(&tls);
+}
