@@ -53,7 +53,7 @@ static void settle(struct trial *trial, struct finding finding, struct result *r
 static bool control_may_have_left_early(const struct evidence *evidence,
                                         const struct result *result) {
     return result->planted && result->verdict == VERDICT_FAIL && evidence->timeout_runs &&
-           !evidence->hung;
+           !evidence->hung && evidence->exit.at_ms - evidence->started_ms >= evidence->timeout_ms;
 }
 
 /* Gives the doubt that the trial leaves. */
