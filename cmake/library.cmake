@@ -60,6 +60,10 @@ else()
   target_link_libraries(rouse PRIVATE Threads::Threads)
 endif()
 
+# GCC would write the two pointers of a list's link from a vector register, which delays the read that
+# follows. That costs a switch or a scope 5% of its time.
+target_compile_options(rouse PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>)
+
 if(ROUSE_COVERAGE)
   # Unoptimised, so that every line keeps code of its own.
   target_compile_options(rouse PRIVATE -O0 --coverage -fprofile-update=atomic)
