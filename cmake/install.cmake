@@ -7,6 +7,7 @@ install(FILES tools/gdb/rouse-gdb.py DESTINATION "${CMAKE_INSTALL_DATADIR}/rouse
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN "*.md" PATTERN "performance.*"
         PATTERN man EXCLUDE)
+install(DIRECTORY examples TYPE DOC PATTERN CMakeLists.txt EXCLUDE PATTERN __pycache__ EXCLUDE)
 
 foreach(tool rouse-repro rouse-head)
   if(NOT TARGET ${tool})
