@@ -32,6 +32,7 @@ function(rouse_add_suite_run test suite)
     list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "|" launcher)
     list(APPEND run_ENVIRONMENT "ROUSE_TEST_LAUNCHER=${launcher}")
   endif()
+  list(APPEND run_ENVIRONMENT "ROUSE_WINE_ERRORS=${PROJECT_BINARY_DIR}/wine-errors.log")
   add_test(NAME ${test} COMMAND rouse_test_${suite} ${run_ARGUMENTS})
   # The summary decides, not the exit status: under Wine a crash can exit with 0. It must start a
   # line, since a failed case's output, which is indented, may quote another summary.
