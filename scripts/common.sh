@@ -54,11 +54,18 @@ from_conda_forge() {
     locked "$1" create_environment "$cache/$1" "${@:2}"
 }
 
+# is_stamped FOLDER NAME: tells whether NAME was installed in FOLDER under its present path. What is
+# installed names that path, so a cache that was moved or restored elsewhere must be made again.
+is_stamped() {
+    [[ -e $1/$2 && $(<"$1/$2") == "$1" ]]
+}
+
 create_environment() {
-    [[ ! -e $1/fetched ]] || return 0
+    ! is_stamped "$1" fetched || return 0
     command -v micromamba >/dev/null || fail "install micromamba, which fetches ${*:2} from conda-forge"
+    rm -rf "$1"
     quietly micromamba create --yes --prefix "$1" --override-channels --channel conda-forge "${@:2}"
-    touch "$1/fetched"
+    echo "$1" >"$1/fetched"
 }
 
 # configure PRESET [CMAKE_ARGUMENT...]: prepares build/PRESET.
