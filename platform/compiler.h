@@ -44,9 +44,9 @@
 /* Each cache line that another thread has written takes a tenth of a microsecond to come over.
    Asked for together, they come together. */
 static inline void rouse_prefetch_range_to_write(const void *start, size_t size) {
-    for (uintptr_t line = (uintptr_t)start & ~(uintptr_t)63; line < (uintptr_t)start + size;
-         line += 64)
-        ROUSE_PREFETCH_TO_WRITE((const void *)line);
+    for (size_t offset = 0; offset < size; offset += 64)
+        ROUSE_PREFETCH_TO_WRITE((const char *)start + offset);
+    ROUSE_PREFETCH_TO_WRITE((const char *)start + size - 1);
 }
 
 /* For the few branches that every call or switch passes, so that their usual way is a straight
@@ -54,10 +54,12 @@ static inline void rouse_prefetch_range_to_write(const void *start, size_t size)
 #ifdef __GNUC__
 #define ROUSE_USUALLY(condition) __builtin_expect(!!(condition), 1)
 #define ROUSE_NOT_INLINED __attribute__((noinline))
+#define ROUSE_ALWAYS_INLINE inline __attribute__((always_inline))
 #define ROUSE_RARELY(condition) __builtin_expect(!!(condition), 0)
 #else
 #define ROUSE_USUALLY(condition) (condition)
 #define ROUSE_NOT_INLINED
+#define ROUSE_ALWAYS_INLINE inline
 #define ROUSE_RARELY(condition) (condition)
 #endif
 

@@ -4,6 +4,9 @@
 
 enum {
     CREDIT_PER_TURN = 128,
+    /* A turn that begins with no timer and no I/O keeps nothing waiting, so it may be longer. One
+       that comes meanwhile is still seen to within TURN_NS. */
+    CREDIT_PER_QUIET_TURN = 1024,
     /* How many calls a task may make without waiting before the others and the loop get a turn. */
     CALLS_PER_SLICE = 64,
     TURN_NS = 1000000,
@@ -32,13 +35,22 @@ static void plan_next_look(rouse_scheduler *scheduler) {
     scheduler->pace.look_at_credit = credit > 0 ? credit : 0;
 }
 
+static bool has_outside_events(const rouse_scheduler *scheduler) {
+    return scheduler->external_waits || scheduler->is_guest;
+}
+
+static bool loop_can_be_late(const rouse_scheduler *scheduler) {
+    return scheduler->timers.earliest || has_outside_events(scheduler);
+}
+
 void rouse_pace_begin_turn(rouse_scheduler *scheduler, int64_t now_ns) {
     rouse_pace *pace = &scheduler->pace;
     adapt_stride(pace, pace->by_steps_alone ? 0 : now_ns - pace->turn_start_ns);
     pace->turn_start_ns = now_ns;
     pace->turn_end_ns = now_ns + TURN_NS;
     pace->overran = false;
-    scheduler->credit = CREDIT_PER_TURN;
+    bool is_quiet = !loop_can_be_late(scheduler) && !pace->by_steps_alone;
+    scheduler->credit = is_quiet ? CREDIT_PER_QUIET_TURN : CREDIT_PER_TURN;
     plan_next_look(scheduler);
 }
 
@@ -46,16 +58,11 @@ void rouse_pace_use_up_slice(rouse_scheduler *scheduler) {
     scheduler->calls_since_switch |= CALLS_PER_SLICE - 1;
 }
 
-static bool has_outside_events(const rouse_scheduler *scheduler) {
-    return scheduler->external_waits || scheduler->is_guest;
-}
-
 bool rouse_pace_may_switch(rouse_scheduler *scheduler) {
     rouse_pace *pace = &scheduler->pace;
     pace->looks++;
     /* The first task of a turn always runs, however long the loop took to get to it. */
-    bool can_be_late = (scheduler->timers.earliest || has_outside_events(scheduler)) &&
-                       scheduler->current && !pace->by_steps_alone;
+    bool can_be_late = loop_can_be_late(scheduler) && scheduler->current && !pace->by_steps_alone;
     if (can_be_late && rouse_os_now_ns() >= pace->turn_end_ns) {
         if (scheduler->first_ready == scheduler->current) pace->overstayer = scheduler->current;
         return false;

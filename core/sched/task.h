@@ -101,7 +101,7 @@ static inline void rouse_wake_here(rouse_scheduler *scheduler, rouse_waiter *wai
    would take a cache line away from the task. */
 static inline void rouse_wake_on(rouse_scheduler *scheduler, rouse_waiter *waiter, int status) {
     waiter->status = status;
-    if (scheduler == rouse_here)
+    if (ROUSE_USUALLY(scheduler == rouse_here))
         rouse_wake_here(scheduler, waiter);
     else
         rouse_wake_by_mail(scheduler, waiter);

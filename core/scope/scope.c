@@ -147,7 +147,8 @@ static ROUSE_NOT_INLINED void join(rouse_scope *scope) {
     }
 }
 
-static int close_innermost(rouse_task *task, int body_status, rouse_report *report) {
+static ROUSE_ALWAYS_INLINE int close_innermost(rouse_task *task, int body_status,
+                                               rouse_report *report) {
     rouse_scope *scope = task->scope;
     rouse_scheduler *scheduler = scope->scheduler;
     assert(scope->owner == task && !scope->nested);

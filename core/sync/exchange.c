@@ -39,7 +39,8 @@ static ROUSE_NOT_INLINED void lock_among_threads(rouse_exchange *exchange) {
 }
 
 static inline void lock(rouse_exchange *exchange) {
-    if (!rouse_biased_lock_take_as_owner(&exchange->lock)) lock_among_threads(exchange);
+    if (ROUSE_RARELY(!rouse_biased_lock_take_as_owner(&exchange->lock)))
+        lock_among_threads(exchange);
 }
 
 static inline void unlock(rouse_exchange *exchange) {
@@ -79,7 +80,7 @@ void rouse_exchange_waiter_init(exchange_waiter *waiting, const char *call) {
 }
 
 static void wake(exchange_waiter *waiting, int status) {
-    if (!waiting->latch) {
+    if (ROUSE_USUALLY(!waiting->latch)) {
         rouse_wake_on(waiting->scheduler, &waiting->waiter, status);
         return;
     }
@@ -91,7 +92,8 @@ static void wake(exchange_waiter *waiting, int status) {
    thread. So a peer on that thread, which has the lock, can meet no rival. */
 static inline bool claim_for(queue_entry *entry) {
     exchange_waiter *waiting = entry->waiting;
-    if (!waiting->is_lone || waiting->scheduler != rouse_here) return claim(waiting, entry);
+    if (ROUSE_RARELY(!waiting->is_lone || waiting->scheduler != rouse_here))
+        return claim(waiting, entry);
     if (atomic_load_explicit(&waiting->winner, memory_order_relaxed)) return false;
     atomic_store_explicit(&waiting->winner, entry, memory_order_relaxed);
     return true;
@@ -111,7 +113,7 @@ static inline queue_entry *serve_next(rouse_exchange *exchange, exchange_side si
 
 /* Most items are a pointer, whose copy needs no call. */
 static inline void copy_item(const rouse_exchange *exchange, void *to, const void *from) {
-    if (exchange->item_size == sizeof(void *))
+    if (ROUSE_USUALLY(exchange->item_size == sizeof(void *)))
         memmove(to, from, sizeof(void *));
     else if (exchange->item_size)
         memmove(to, from, exchange->item_size);
@@ -154,7 +156,8 @@ static inline int receive_locked(rouse_exchange *exchange, void *item, queue_ent
 
 /* Unless it gives ROUSE_EAGAIN, it has unlocked. The peer is woken after that, so that one on
    another thread does not run straight into the lock. */
-static inline int attempt_locked(rouse_exchange *exchange, exchange_side side, void *item) {
+static ROUSE_ALWAYS_INLINE int attempt_locked(rouse_exchange *exchange, exchange_side side,
+                                              void *item) {
     queue_entry *peer = NULL;
     int status = side == EXCHANGE_SEND ? send_locked(exchange, item, &peer)
                                        : receive_locked(exchange, item, &peer);
@@ -184,34 +187,45 @@ int rouse_exchange_try(rouse_exchange *exchange, exchange_side side, void *item,
 static void join_locked(rouse_exchange *exchange, queue_entry *entry) {
     rouse_list_append(&exchange->queues[entry->side], &entry->link);
     exchange->holds++;
-    if (exchange->feeders && entry->side == EXCHANGE_RECEIVE)
+    if (ROUSE_RARELY(exchange->feeders) && entry->side == EXCHANGE_RECEIVE)
         entry->waiting->waiter.external = true;
 }
 
-/* The owner may destroy the exchange while this waits. So after a wait that nobody served, the
-   entry's hold is kept until this has finished with the exchange. The caller has the lock. */
-static int park_in_queue(rouse_exchange *exchange, exchange_side side, void *item,
-                         const char *call) {
-    int status;
+/* The caller has the lock, and this gives it up. */
+static inline int park_in_queue(lone_waiter *self, rouse_exchange *exchange, exchange_side side,
+                                void *item, const char *call) {
+    self->entry.waiting = &self->waiting;
+    self->entry.side = side;
+    self->entry.item = item;
+    rouse_exchange_waiter_init(&self->waiting, call);
+    self->waiting.is_lone = true;
+    join_locked(exchange, &self->entry);
+    unlock(exchange);
+    return rouse_park(&self->waiting.waiter);
+}
+
+static inline bool was_served(lone_waiter *self) {
+    return atomic_load(&self->waiting.winner) == &self->entry;
+}
+
+/* Goes on after a wait that nobody served, and that ended with `status`. The owner may have
+   destroyed the exchange meanwhile, so the hold of each such entry is kept to the end. */
+static ROUSE_NOT_INLINED int leave_or_wait_again(lone_waiter *self, rouse_exchange *exchange,
+                                                 int status) {
+    const queue_entry *entry = &self->entry;
     size_t holds = 0;
     do {
-        lone_waiter self;
-        self.entry.waiting = &self.waiting;
-        self.entry.side = side;
-        self.entry.item = item;
-        rouse_exchange_waiter_init(&self.waiting, call);
-        self.waiting.is_lone = true;
-        join_locked(exchange, &self.entry);
-        unlock(exchange);
-        status = rouse_park(&self.waiting.waiter);
-        if (ROUSE_USUALLY(atomic_load(&self.waiting.winner) == &self.entry)) break;
         holds++;
         lock(exchange);
-        rouse_list_remove(&self.entry.link);
-        if (status != ROUSE_EAGAIN) unlock(exchange);
-    } while (status == ROUSE_EAGAIN &&
-             (status = attempt_locked(exchange, side, item)) == ROUSE_EAGAIN);
-    if (holds) release_holds(exchange, holds);
+        rouse_list_remove(&self->entry.link);
+        if (status != ROUSE_EAGAIN)
+            unlock(exchange);
+        else
+            status = attempt_locked(exchange, entry->side, entry->item);
+        if (status != ROUSE_EAGAIN) break;
+        status = park_in_queue(self, exchange, entry->side, entry->item, self->waiting.waiter.what);
+    } while (!was_served(self));
+    release_holds(exchange, holds);
     return status;
 }
 
@@ -223,10 +237,14 @@ static int explain_refusal(int status, exchange_side side) {
 int rouse_exchange_wait(rouse_exchange *exchange, exchange_side side, void *item,
                         const char *call) {
     int status = rouse_call_begin(call);
-    if (status) return rouse_call_end(explain_refusal(status, side));
+    if (ROUSE_RARELY(status)) return rouse_call_end(explain_refusal(status, side));
     lock(exchange);
     status = attempt_locked(exchange, side, item);
-    if (status == ROUSE_EAGAIN) status = park_in_queue(exchange, side, item, call);
+    if (status == ROUSE_EAGAIN) {
+        lone_waiter self;
+        status = park_in_queue(&self, exchange, side, item, call);
+        if (ROUSE_RARELY(!was_served(&self))) status = leave_or_wait_again(&self, exchange, status);
+    }
     return rouse_call_end(ROUSE_RARELY(status) ? rouse_exchange_explain(status, call) : 0);
 }
 
