@@ -105,6 +105,14 @@ static bool printed_earlier_copies(const struct trial *trial) {
            trial->child.output.capture.size > trial->evidence.peer.sent;
 }
 
+static void remark_on_upload(const struct evidence *evidence, struct result *result) {
+    const struct peer_facts *peer = &evidence->peer;
+    if (evidence->stdin_taken && peer->upload_matched >= evidence->stdin_taken) return;
+    bool came_late = evidence->stdin_taken && peer->upload_matched && !peer->awaited_upload;
+    add_remark(result, came_late ? "the upload began after the answer, so its end was not checked"
+                                 : "the program did not upload its stdin");
+}
+
 /* Says what a verdict alone would hide, above all that a pass tested less than its name promises.
  */
 static void write_remarks(const struct trial *trial, struct result *result) {
@@ -127,9 +135,7 @@ static void write_remarks(const struct trial *trial, struct result *result) {
     if (printed_earlier_copies(trial))
         add_remark(result, "stdout also holds what came before the last connection, which a script "
                            "can forbid with 'want output'");
-    if (trial_has(trial, TRAIT_CHECKS_UPLOAD) &&
-        (!evidence->stdin_taken || evidence->peer.upload_matched < evidence->stdin_taken))
-        add_remark(result, "the program did not upload its stdin");
+    if (trial_has(trial, TRAIT_CHECKS_UPLOAD)) remark_on_upload(evidence, result);
     if (trial_has(trial, TRAIT_UPLOAD) && evidence->peer.left_unread < LEAST_UPLOAD)
         add_remark(result, "the program uploaded too little to block a write");
 }

@@ -50,6 +50,12 @@ class Verdicts(Case):
         self.assertIn("did not upload its stdin", start["remark"])
         self.assertEqual(gap["offset"], 65536)
 
+    def test_an_upload_that_comes_too_late_to_be_checked_is_not_called_missing(self):
+        (late,) = run_json("client", "--strict", *only("upload.read-late"), *program("uploads_after_the_answer"))
+        self.assertEqual(late["verdict"], "pass")
+        self.assertIn("began after the answer", late["remark"])
+        self.assertNotIn("did not upload", late["remark"])
+
     def test_an_early_timeout_is_the_likely_cause_of_the_failures_that_it_brings(self):
         # The long timeout keeps a slow start from passing for a timeout that came on time.
         first = self.script('send "with the FIN"\nhalf-close', "a.peer")

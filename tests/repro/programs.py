@@ -175,9 +175,15 @@ def uploads_its_stdin():
 
 
 def uploads_all_of_its_stdin():
-    connection = connect()
-    connection.sendall(sys.stdin.buffer.read())
+    upload, connection = sys.stdin.buffer.read(), connect()
+    connection.sendall(upload)
     copy(connection)
+
+
+def uploads_after_the_answer():
+    upload, connection = sys.stdin.buffer.read(), connect()
+    copy(connection)
+    connection.sendall(upload[:-1])
 
 
 def uploads_the_start_of_its_stdin():
