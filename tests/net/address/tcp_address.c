@@ -29,7 +29,12 @@ TASK_CASE(localhost_works_for_listening_and_connecting) {
 
 TASK_CASE(localhost_reaches_a_listener_on_ipv6) {
     if (!test_has_ipv6()) test_skip("this machine has no [::1]");
-    expect_connects("[::1]:0", "localhost");
+    /* The connect tries 127.0.0.1 first, where another test could be listening on the same port. */
+    test_socket refusing = test_socket_refuse();
+    char address[32];
+    (void)snprintf(address, sizeof address, "[::1]:%d", refusing.port);
+    expect_connects(address, "localhost");
+    test_socket_close(&refusing);
 }
 
 static void expect_malformed(const char *address, const char *fault) {
