@@ -65,10 +65,17 @@ void test_identity_free(test_identity *identity) {
     EVP_PKEY_free(identity->key);
 }
 
+rouse_tls_context *test_tls_context(rouse_tls_role role, rouse_tls_options options) {
+    rouse_tls_context *context;
+    REQUIRE_OK(rouse_tls_context_create(&context, role, &options));
+    REQUIRE(SSL_CTX_set1_groups_list(rouse_tls_context_native(context), "X25519:P-256:P-384"));
+    return context;
+}
+
 void test_tls_set(test_tls *tls, rouse_tls_role role, rouse_tls_options options) {
     rouse_tls_context **context = role == ROUSE_TLS_CLIENT ? &tls->client : &tls->server;
     rouse_tls_context_destroy(*context);
-    REQUIRE_OK(rouse_tls_context_create(context, role, &options));
+    *context = test_tls_context(role, options);
 }
 
 test_tls test_tls_make(int version) {

@@ -25,6 +25,10 @@ test_identity test_identity_make(const char *common_name, test_identity_options 
 /* Removes its file too. */
 void test_identity_free(test_identity *identity);
 
+/* A context that prefers X25519, whatever the system does. A system that prefers P-384 would spend
+   most of a suite's time on it, and a server that takes only P-384 would not cause a retry. */
+rouse_tls_context *test_tls_context(rouse_tls_role role, rouse_tls_options options);
+
 /* An authority, a server for TEST_TLS_NAMES that it signed, and a context for each side. */
 typedef struct {
     test_identity authority;

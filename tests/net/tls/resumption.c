@@ -40,7 +40,7 @@ static void make_server(sites *self, int site, bool demands_certificate) {
     const rouse_tls_options options = {.certificate_file = self->tls.identity.file,
                                        .ca_file = demands_certificate ? self->authorities[site].file
                                                                       : NULL};
-    REQUIRE_OK(rouse_tls_context_create(&self->servers[site], ROUSE_TLS_SERVER, &options));
+    self->servers[site] = test_tls_context(ROUSE_TLS_SERVER, options);
     SSL_CTX *native = rouse_tls_context_native(self->servers[site]);
     unsigned char shared_keys[80] = {1};
     REQUIRE(SSL_CTX_set_tlsext_ticket_keys(native, shared_keys, sizeof shared_keys));
@@ -72,7 +72,7 @@ static void sites_open(sites *self, setting chosen) {
         make_server(self, site, true);
         const rouse_tls_options options = {.ca_file = self->tls.authority.file,
                                            .certificate_file = self->users[site].file};
-        REQUIRE_OK(rouse_tls_context_create(&self->clients[site], ROUSE_TLS_CLIENT, &options));
+        self->clients[site] = test_tls_context(ROUSE_TLS_CLIENT, options);
         SSL_CTX_set_app_data(rouse_tls_context_native(self->clients[site]), self);
         SSL_CTX_set_info_callback(rouse_tls_context_native(self->clients[site]), offer_session);
     }
