@@ -6,8 +6,9 @@
 repeats_of() {
     local IFS='|' tests=()
     case $1 in
-    # The conformance suite covers libuv's back end, and "sim" and "explore" cover the simulator.
-    asan) tests=('streams.*.libuv' conformance.sim inspect.{healthy,command}) ;;
+    # The conformance suite covers libuv's back end, "sim" and "explore" cover the simulator, and
+    # repro.* cover the tool that plays the matrix.
+    asan) tests=('streams.*.libuv' conformance.sim inspect.{healthy,command} matrix) ;;
     # What stays is where threads meet: the library's suites, the echo server, repro.Clients and a sweep.
     tsan)
         tests=('streams.*.libuv' streams.{Proxy,LineClient,FetchHead,FileServer}.epoll 'interop.*'

@@ -125,9 +125,9 @@ endif()
 
 # The slow builds leave the numbers of threads that tell them least to ./dev soak.
 set(thread_counts 1,2,8)
-if(ROUSE_SANITIZE STREQUAL "thread")
+if(ROUSE_SANITIZE)
   set(thread_counts 2)
-elseif(ROUSE_SANITIZE OR CMAKE_CROSSCOMPILING_EMULATOR)
+elseif(CMAKE_CROSSCOMPILING_EMULATOR)
   set(thread_counts 1,2)
 endif()
 rouse_add_suite(conformance CONFORMANCE ENVIRONMENT "ROUSE_TEST_THREADS=${thread_counts}")
