@@ -7,9 +7,9 @@ get_filename_component(CMAKE_CROSSCOMPILING_EMULATOR
                        "${CMAKE_CURRENT_LIST_DIR}/../../scripts/wine" ABSOLUTE)
 set(OPENSSL_USE_STATIC_LIBS ON)
 
-# windows.h brings in GCC's 200 headers of vector instructions, which rouse does not use. Without them
-# a file compiles in a third of the time, to the same object.
-if(PROJECT_NAME STREQUAL "rouse")
+# windows.h brings in GCC's 200 headers of vector instructions, which none of these projects uses.
+# Without them a file compiles in a third of the time, to the same object.
+if(PROJECT_NAME MATCHES "^(rouse|libuv|check)$")
   set(CMAKE_C_FLAGS_INIT -D_X86INTRIN_H_INCLUDED)
 endif()
 
