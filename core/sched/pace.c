@@ -4,9 +4,7 @@
 
 enum {
     CREDIT_PER_TURN = 128,
-    /* A turn that begins with no timer and no I/O keeps nothing waiting, so it may be longer. One
-       that comes meanwhile is still seen to within TURN_NS. */
-    CREDIT_PER_QUIET_TURN = 1024,
+    RENEWALS_PER_TURN = 7,
     /* How many calls a task may make without waiting before the others and the loop get a turn. */
     CALLS_PER_SLICE = 64,
     TURN_NS = 1000000,
@@ -45,12 +43,13 @@ static bool loop_can_be_late(const rouse_scheduler *scheduler) {
 
 void rouse_pace_begin_turn(rouse_scheduler *scheduler, int64_t now_ns) {
     rouse_pace *pace = &scheduler->pace;
-    adapt_stride(pace, pace->by_steps_alone ? 0 : now_ns - pace->turn_start_ns);
+    int64_t last_turn_ns = now_ns - pace->turn_start_ns;
+    adapt_stride(pace, pace->by_steps_alone ? 0 : last_turn_ns);
+    pace->renewals = !pace->by_steps_alone && last_turn_ns < TURN_NS ? RENEWALS_PER_TURN : 0;
     pace->turn_start_ns = now_ns;
     pace->turn_end_ns = now_ns + TURN_NS;
     pace->overran = false;
-    bool is_quiet = !loop_can_be_late(scheduler) && !pace->by_steps_alone;
-    scheduler->credit = is_quiet ? CREDIT_PER_QUIET_TURN : CREDIT_PER_TURN;
+    scheduler->credit = CREDIT_PER_TURN;
     plan_next_look(scheduler);
 }
 
@@ -58,8 +57,18 @@ void rouse_pace_use_up_slice(rouse_scheduler *scheduler) {
     scheduler->calls_since_switch |= CALLS_PER_SLICE - 1;
 }
 
+/* The looks are counted afresh, or those of a long quick stretch would hide a slow one at its end.
+ */
+static void renew_credit(rouse_scheduler *scheduler) {
+    scheduler->pace.renewals--;
+    scheduler->pace.looks = 0;
+    scheduler->credit = CREDIT_PER_TURN;
+}
+
 bool rouse_pace_may_switch(rouse_scheduler *scheduler) {
     rouse_pace *pace = &scheduler->pace;
+    if (scheduler->credit <= 0 && pace->renewals && !loop_can_be_late(scheduler))
+        renew_credit(scheduler);
     pace->looks++;
     /* The first task of a turn always runs, however long the loop took to get to it. */
     bool can_be_late = loop_can_be_late(scheduler) && scheduler->current && !pace->by_steps_alone;

@@ -1,6 +1,7 @@
 /* When a turn of the loop has lasted long enough. Timers and I/O wait while tasks run, so a turn
  * ends after a fixed number of steps, which are switches and calls, or after a millisecond. The
- * second bound is for tasks that compute between their steps.
+ * second bound is for tasks that compute between their steps. While there is no timer and no I/O,
+ * a turn that follows a quick one may go on for several times that number of steps.
  *
  * Reading the clock costs as much as a switch. So a thread looks at it after every step at first
  * and whenever it has been slow or idle, but after only every 16th once its turns have long been
@@ -20,6 +21,7 @@ typedef struct {
     int stride_mask;    /* one less than the steps between two looks, which are a power of two */
     int looks;          /* in this turn */
     int quick_turns;    /* it rises and falls with their speed, and sets the stride */
+    int renewals;       /* how often the credit may still be renewed in this turn */
     bool by_steps_alone;
     bool overran; /* a call has found once in this turn that its time was up */
     int64_t turn_start_ns, turn_end_ns;

@@ -79,6 +79,29 @@ TASK_CASE(a_quick_task_that_turns_slow_is_noticed_within_sixteen_pieces) {
     EXPECT_LE(pieces_until_the_wake(worker), 16);
 }
 
+static int sleep_for_an_instant(void *self) {
+    (void)self;
+    return rouse_sleep(1);
+}
+
+/* A turn with no timer and no I/O is longer than others, but only for as long as that lasts. */
+TASK_CASE(a_timer_that_is_armed_in_a_long_turn_is_checked_within_128_steps) {
+    for (int round = 0; round < 20; round++) {
+        for (int step = 0; step < 2100; step++)
+            REQUIRE_OK(rouse_yield());
+        slow_worker self = {.wait = sleep_for_an_instant};
+        rouse_scope *scope = test_scope();
+        EXPECT_OK(rouse_spawn(scope, wait_and_count, &self));
+        EXPECT_OK(rouse_yield());
+        for (rouse_instant due = rouse_after(1); rouse_now().ns < due.ns;) {
+        }
+        for (; !self.woke; self.pieces++)
+            REQUIRE_OK(rouse_yield());
+        EXPECT_OK(rouse_scope_close(scope, 0));
+        EXPECT_LE(self.pieces_at_wake, 128 + 2);
+    }
+}
+
 /* Each cancel of a token runs a withdraw hook, which cancels the next token, and so on. That makes
    mail for as long as mail is delivered, without depending on how two threads are scheduled. */
 enum { LINKS = 20 };
