@@ -108,7 +108,8 @@ static bool printed_earlier_copies(const struct trial *trial) {
 static void remark_on_upload(const struct evidence *evidence, struct result *result) {
     const struct peer_facts *peer = &evidence->peer;
     if (evidence->stdin_taken && peer->upload_matched >= evidence->stdin_taken) return;
-    bool came_late = evidence->stdin_taken && peer->upload_matched && !peer->awaited_upload;
+    bool came_late = evidence->stdin_taken && peer->upload_matched >= NUMBERED_LINE_SIZE &&
+                     !peer->awaited_upload;
     add_remark(result, came_late ? "the upload began after the answer, so its end was not checked"
                                  : "the program did not upload its stdin");
 }
