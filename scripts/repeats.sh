@@ -12,7 +12,7 @@ repeats_of() {
     # What stays is where threads meet: the library's suites, the echo server, repro.Clients and a sweep.
     tsan)
         tests=('streams.*.libuv' streams.{Proxy,LineClient,FetchHead,FileServer}.epoll 'interop.*'
-            model exhaustion matrix sweep.saving
+            model exhaustion faults.libuv matrix sweep.saving
             repro.{CommandLine,Connections,Http,Processes,Reports,Serve,Servers,Verdicts})
         ;;
     # The simulator is the same code on every system, and Wine takes long to start each case.

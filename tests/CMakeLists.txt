@@ -11,11 +11,18 @@ macro(claim variable)
   list(REMOVE_ITEM unclaimed ${${variable}})
 endmacro()
 
+# A case on the virtual clock has one thread, so under TSan it is left to ./dev soak.
+set(selection "")
+if(ROUSE_SANITIZE STREQUAL "thread")
+  set(selection --no-virtual)
+endif()
+
 rouse_add_suite(harness SOURCES support/self_test.c ARGUMENTS "!faulty_")
 
 claim(sources core/patterns/*.c core/scope/cleanup.c core/scope/report.c core/scope/stop.c
       core/run/dump.c core/sched/virtual_clock.c)
-rouse_add_suite(patterns SOURCES ${sources} ENVIRONMENT "ROUSE_TEST_THREADS=1,4")
+rouse_add_suite(patterns SOURCES ${sources} ARGUMENTS ${selection}
+                ENVIRONMENT "ROUSE_TEST_THREADS=1,4")
 target_include_directories(rouse_test_patterns PRIVATE core/patterns)
 
 # Races of send, cancel, close and deadline. ROUSE_SOAK gives their number.
@@ -130,4 +137,5 @@ if(ROUSE_SANITIZE)
 elseif(CMAKE_CROSSCOMPILING_EMULATOR)
   set(thread_counts 1,2)
 endif()
-rouse_add_suite(conformance CONFORMANCE ENVIRONMENT "ROUSE_TEST_THREADS=${thread_counts}")
+rouse_add_suite(conformance CONFORMANCE ARGUMENTS ${selection}
+                ENVIRONMENT "ROUSE_TEST_THREADS=${thread_counts}")

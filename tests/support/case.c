@@ -180,6 +180,7 @@ static void plan_runs_on(const char *backend) {
 
 static void plan_runs(void) {
     const char *only = getenv("ROUSE_BACKEND");
+    run_count = 0;
     if (only && strcmp(only, "sim") == 0) plan_runs_on(only);
     for (size_t i = 0; rouse_backend_name(i); i++)
         if (!only || !*only || strcmp(only, rouse_backend_name(i)) == 0)
@@ -190,9 +191,13 @@ static void plan_runs(void) {
 }
 
 int test_run_case(const test_case *selected) {
+    if (!current_case) warm_up();
     current_case = selected;
     plan_runs();
-    warm_up();
+    /* Each run sets this variable, and the next case must plan from what it was before. */
+    char chosen_backend[32] = "";
+    size_t size = sizeof chosen_backend;
+    (void)uv_os_getenv("ROUSE_BACKEND", chosen_backend, &size);
 
     TCase *runs_of_case = tcase_create(selected->name);
     tcase_add_loop_test(runs_of_case, each_run, 0, run_count);
@@ -202,5 +207,6 @@ int test_run_case(const test_case *selected) {
     srunner_set_fork_status(runner, CK_NOFORK);
     srunner_run(runner, selected->name, selected->name, CK_MINIMAL);
     srunner_free(runner);
+    test_set_environment("ROUSE_BACKEND", *chosen_backend ? chosen_backend : NULL);
     return test_failures() ? EXIT_FAILURE : EXIT_SUCCESS;
 }

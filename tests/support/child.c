@@ -22,9 +22,9 @@ int test_child_main(const char *name) {
 
 void test_run_child(const char *name, test_child *child) {
     uv_loop_t loop;
-    test_process process;
+    test_process process = {0};
     REQUIRE(uv_loop_init(&loop) == 0);
-    test_process_start(&process, &loop, "--child", name, NULL);
+    test_process_start(&process, &loop, "--child", &name, 1);
     uv_run(&loop, UV_RUN_DEFAULT);
     REQUIRE(uv_loop_close(&loop) == 0);
     *child = process.result;

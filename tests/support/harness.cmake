@@ -15,6 +15,16 @@ if(WIN32)
   target_link_libraries(rouse_test_support PUBLIC ws2_32)
 endif()
 
+string(COMPARE NOTEQUAL "${ROUSE_SANITIZE}" "" sanitized)
+target_compile_definitions(rouse_test_support PUBLIC TEST_SANITIZED=${sanitized})
+
+# Under a sanitizer or an emulator, starting a process takes longer than most cases do.
+set(sharing "")
+if(ROUSE_SANITIZE OR CMAKE_CROSSCOMPILING_EMULATOR)
+  set(sharing --share)
+endif()
+set(rouse_test_sharing "${sharing}" CACHE INTERNAL "")
+
 # Allocations are counted through the linker's --wrap, which cannot reach into a shared library.
 if(NOT MSVC AND NOT APPLE AND NOT BUILD_SHARED_LIBS)
   target_compile_definitions(rouse_test_support PRIVATE TEST_WRAPS_ALLOCATOR)
@@ -33,7 +43,7 @@ function(rouse_add_suite_run test suite)
     list(APPEND run_ENVIRONMENT "ROUSE_TEST_LAUNCHER=${launcher}")
   endif()
   list(APPEND run_ENVIRONMENT "ROUSE_WINE_ERRORS=${PROJECT_BINARY_DIR}/wine-errors.log")
-  add_test(NAME ${test} COMMAND rouse_test_${suite} ${run_ARGUMENTS})
+  add_test(NAME ${test} COMMAND rouse_test_${suite} ${rouse_test_sharing} ${run_ARGUMENTS})
   # The summary decides, not the exit status: under Wine a crash can exit with 0. It must start a
   # line, since a failed case's output, which is indented, may quote another summary.
   set_tests_properties(${test} PROPERTIES

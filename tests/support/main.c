@@ -39,17 +39,21 @@ static bool is_selected(const char *name, char **words, int word_count) {
     return wanted || !any_wanted;
 }
 
-static void select_cases(char **words, int word_count) {
+static void select_cases(char **words, int word_count, bool with_virtual) {
     size_t kept = 0;
-    for (size_t i = 0; i < case_count; i++)
+    for (size_t i = 0; i < case_count; i++) {
+        if (cases[i].entry->type == TEST_VIRTUAL && !with_virtual) continue;
         if (is_selected(cases[i].name, words, word_count)) cases[kept++] = cases[i];
+    }
     case_count = kept;
 }
 
 static int usage(const char *problem) {
     printf("%s\n"
-           "usage: SUITE [--list] [--jobs N] [WORD | !WORD]...  cases with, or without, a word\n"
-           "       SUITE --case NAME                            one case, in this process\n",
+           "usage: SUITE [--list] [--jobs N] [--share] [--no-virtual] [WORD | !WORD]...\n"
+           "           the cases with, or without, a word\n"
+           "       SUITE --case NAME...\n"
+           "           these cases, in this process, until one fails or is skipped\n",
            problem);
     return TEST_EXIT_USAGE;
 }
@@ -58,6 +62,15 @@ static int run_named_case(const char *name) {
     for (size_t i = 0; i < case_count; i++)
         if (strcmp(cases[i].name, name) == 0) return test_run_case(&cases[i]);
     return usage("no case has that name");
+}
+
+static int run_named_cases(char **names) {
+    for (;;) {
+        int status = run_named_case(*names++);
+        if (status != EXIT_SUCCESS || !*names) return status;
+        printf(TEST_NEXT_CASE_MARK "\n");
+        (void)fflush(stdout);
+    }
 }
 
 static int list_cases(void) {
@@ -73,24 +86,28 @@ int main(int argc, char **argv) {
         test_child_arguments = argv + 3;
         return test_child_main(argv[2]);
     }
-    if (argc == 3 && (strcmp(argv[1], "--case") == 0 || strcmp(argv[1], "--child") == 0)) {
+    if (argc >= 3 && (strcmp(argv[1], "--case") == 0 || strcmp(argv[1], "--child") == 0)) {
         test_system_prepare_child();
-        return strcmp(argv[1], "--case") == 0 ? run_named_case(argv[2]) : test_child_main(argv[2]);
+        return strcmp(argv[1], "--case") == 0 ? run_named_cases(argv + 2) : test_child_main(argv[2]);
     }
 
-    bool list = false;
-    size_t jobs = JOBS_DEFAULT;
+    bool list = false, with_virtual = true;
+    test_schedule schedule = {.jobs = JOBS_DEFAULT};
     int next = 1;
     for (; next < argc && argv[next][0] == '-'; next++) {
         if (strcmp(argv[next], "--list") == 0)
             list = true;
+        else if (strcmp(argv[next], "--share") == 0)
+            schedule.share = true;
+        else if (strcmp(argv[next], "--no-virtual") == 0)
+            with_virtual = false;
         else if (strcmp(argv[next], "--jobs") == 0 && next + 1 < argc)
-            jobs = strtoul(argv[++next], NULL, 10);
+            schedule.jobs = strtoul(argv[++next], NULL, 10);
         else
             return usage("unknown option");
     }
-    if (jobs == 0 || jobs > JOBS_MAX) return usage("--jobs takes a number from 1 to 256");
-    select_cases(argv + next, argc - next);
+    if (schedule.jobs == 0 || schedule.jobs > JOBS_MAX) return usage("--jobs takes a number from 1 to 256");
+    select_cases(argv + next, argc - next, with_virtual);
     if (case_count == 0) return usage("no case is selected");
-    return list ? list_cases() : test_supervise(cases, case_count, jobs);
+    return list ? list_cases() : test_supervise(cases, case_count, schedule);
 }

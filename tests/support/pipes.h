@@ -56,7 +56,7 @@ void test_needs_half_close(void);
 /* The arguments that start the CHILD_PROCESS `name`. More may be added at `count`, and the child
    finds those in test_child_arguments, which ends with NULL. */
 typedef struct {
-    const char *arguments[48];
+    const char *arguments[64];
     size_t count;
     char program[1024], launcher[1024];
 } test_command;

@@ -40,6 +40,18 @@ static void lend_chunk(uv_handle_t *handle, size_t suggested_size, uv_buf_t *buf
     *buffer = uv_buf_init(process->chunk, sizeof process->chunk);
 }
 
+static bool line_starts_with(const test_process *process, const char *mark) {
+    return strncmp(process->line, mark, strlen(mark)) == 0;
+}
+
+static void begin_next_case(test_process *process) {
+    process->on_next_case(process);
+    process->summary_seen = false;
+    process->progress[0] = '\0';
+    process->output_size = 0;
+    process->result.output[0] = '\0';
+}
+
 static void take_byte(test_process *process, char byte) {
     if (byte == '\r' || byte == '\0') return;
     if (process->output_size < sizeof process->result.output - 1)
@@ -51,9 +63,10 @@ static void take_byte(test_process *process, char byte) {
         if (length < sizeof process->line - 1) process->line[length] = byte;
         return;
     }
-    if (strncmp(process->line, "100%: Checks: ", strlen("100%: Checks: ")) == 0)
-        process->summary_seen = true;
-    bool is_progress = strncmp(process->line, TEST_PROGRESS_MARK, strlen(TEST_PROGRESS_MARK)) == 0;
+    if (line_starts_with(process, "100%: Checks: ")) process->summary_seen = true;
+    if (process->on_next_case && line_starts_with(process, TEST_NEXT_CASE_MARK))
+        begin_next_case(process);
+    bool is_progress = line_starts_with(process, TEST_PROGRESS_MARK);
     if (is_progress) {
         memcpy(process->progress, process->line, sizeof process->progress);
         process->output_size = process->line_start;
@@ -61,7 +74,7 @@ static void take_byte(test_process *process, char byte) {
     }
     process->line_start = process->output_size;
     /* Each back end, thread count and step gets the whole timeout. */
-    if (is_progress || strncmp(process->line, TEST_RUN_MARK, strlen(TEST_RUN_MARK)) == 0)
+    if (is_progress || line_starts_with(process, TEST_RUN_MARK))
         uv_timer_start(&process->timer, on_timeout, timeout_ms(), 0);
     memset(process->line, 0, sizeof process->line);
 }
@@ -86,7 +99,8 @@ static size_t add_launcher(char **arguments, char *words, size_t capacity) {
 
 char **test_child_arguments;
 
-static void command_with(test_command *command, const char *option, const char *name) {
+static void command_with(test_command *command, const char *option,
+                         const char *const *names, size_t name_count) {
     *command = (test_command){0};
     size_t program_size = sizeof command->program;
     REQUIRE(uv_exepath(command->program, &program_size) == 0);
@@ -94,20 +108,17 @@ static void command_with(test_command *command, const char *option, const char *
         add_launcher((char **)command->arguments, command->launcher, sizeof command->launcher);
     command->arguments[command->count++] = command->program;
     command->arguments[command->count++] = option;
-    command->arguments[command->count++] = name;
+    REQUIRE(command->count + name_count < COUNT_OF(command->arguments));
+    for (size_t i = 0; i < name_count; i++)
+        command->arguments[command->count++] = names[i];
 }
 
 const char *const *test_child_command(test_command *command, const char *name) {
-    command_with(command, "--program", name);
+    command_with(command, "--program", &name, 1);
     return command->arguments;
 }
 
-static void spawn(test_process *process, uv_loop_t *loop, const char *option, const char *name,
-                  uv_file output) {
-    test_command command;
-    command_with(&command, option, name);
-    char **arguments = (char **)command.arguments;
-
+static void spawn(test_process *process, uv_loop_t *loop, char **arguments, uv_file output) {
     uv_stdio_container_t stdio[] = {{.flags = UV_IGNORE},
                                     {.flags = UV_INHERIT_FD, .data.fd = output},
                                     {.flags = UV_INHERIT_FD, .data.fd = output}};
@@ -123,11 +134,13 @@ static void spawn(test_process *process, uv_loop_t *loop, const char *option, co
 }
 
 void test_process_start(test_process *process, uv_loop_t *loop, const char *option,
-                        const char *name, void (*on_end)(test_process *process)) {
-    *process = (test_process){.on_end = on_end, .handles_open = 3};
+                        const char *const *names, size_t name_count) {
+    test_command command;
+    command_with(&command, option, names, name_count);
+    process->handles_open = 3;
     uv_file ends[2];
     REQUIRE(uv_pipe(ends, UV_NONBLOCK_PIPE, 0) == 0);
-    spawn(process, loop, option, name, ends[1]);
+    spawn(process, loop, (char **)command.arguments, ends[1]);
     uv_fs_t request;
     uv_fs_close(NULL, &request, ends[1], NULL);
     uv_fs_req_cleanup(&request);

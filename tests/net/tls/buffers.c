@@ -8,12 +8,16 @@
 enum { TRANSFER_SIZE = 1024 * 1024, SMALLEST_LARGE_BUFFER = 16 * 1024 };
 
 static size_t heap_in_use(void) {
-    size_t bytes = 0;
 #ifdef __GLIBC__
-    bytes = mallinfo2().uordblks;
+    return mallinfo2().uordblks;
+#else
+    return 0;
 #endif
-    if (!bytes) test_skip("this allocator does not tell how much is in use");
-    return bytes;
+}
+
+/* A skip ends the process, so it must come before the files of any certificate are made. */
+static void needs_the_heap_in_use(void) {
+    if (!heap_in_use()) test_skip("this allocator does not tell how much is in use");
 }
 
 static int send_much(void *stream) {
@@ -31,6 +35,7 @@ static void transfer(rouse_stream *from, rouse_stream *to) {
 }
 
 TASK_CASE(an_idle_stream_keeps_no_large_buffer_even_in_a_read) {
+    needs_the_heap_in_use();
     test_tls tls = test_tls_make(TLS1_3_VERSION);
     test_pair pair = test_tls_over(&tls, test_tcp_pair());
     EXPECT_OK(test_write_text(pair.server, "after the tickets"));
@@ -58,6 +63,7 @@ TASK_CASE(an_idle_stream_keeps_no_large_buffer_even_in_a_read) {
 }
 
 TASK_CASE(a_message_that_just_fills_the_small_buffer_leaves_no_large_one) {
+    needs_the_heap_in_use();
     test_tls tls = test_tls_make(TLS1_3_VERSION);
     test_pair pair = test_tls_over(&tls, test_tcp_pair());
     char message[1024] = {0};

@@ -99,6 +99,22 @@ TASK_CASE(a_chosen_context_may_be_destroyed_in_the_middle_of_the_handshake) {
     test_tls_free(&tls);
 }
 
+TASK_CASE(streams_go_on_after_their_contexts_are_destroyed) {
+    const int versions[] = {TLS1_2_VERSION, TLS1_3_VERSION};
+    for (size_t i = 0; i < COUNT_OF(versions); i++) {
+        test_tls tls = test_tls_make(versions[i]);
+        test_pair pair = test_tls_over(&tls, test_tcp_pair());
+        test_tls_free(&tls);
+        EXPECT_OK(test_write_text(pair.client, "request"));
+        EXPECT_READ(pair.server, "request");
+        EXPECT_OK(test_write_text(pair.server, "reply"));
+        EXPECT_OK(rouse_shutdown(pair.server));
+        EXPECT_READ(pair.client, "reply");
+        EXPECT_STATUS(test_read_status(pair.client), ROUSE_EOF);
+        test_pair_close(&pair);
+    }
+}
+
 #ifdef _WIN32
 /* Wine fills its ROOT store from the host's. */
 PLAIN_CASE(a_default_client_has_the_roots_of_windows) {

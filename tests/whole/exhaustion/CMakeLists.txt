@@ -1,7 +1,5 @@
 rouse_add_suite(exhaustion ARGUMENTS --jobs 4 SOURCES caps.c clients.c descriptors.c line_server.c
                 memory.c nesting.c overflow.c process.c)
-string(COMPARE NOTEQUAL "${ROUSE_SANITIZE}" "" sanitized)
-target_compile_definitions(rouse_test_exhaustion PRIVATE TEST_SANITIZED=${sanitized})
 if(TARGET rouse_repro_objects)
   target_compile_definitions(rouse_test_exhaustion PRIVATE TEST_HAS_REPRO)
   target_link_libraries(rouse_test_exhaustion PRIVATE rouse_repro_objects)

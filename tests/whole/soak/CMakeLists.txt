@@ -5,8 +5,6 @@ endif()
 
 rouse_add_suite(soak NO_RUN SOURCES traffic.c conversation.c ../../support/tls_fixtures.c
                 LIBRARIES rouse_openssl)
-string(COMPARE NOTEQUAL "${ROUSE_SANITIZE}" "" sanitized)
-target_compile_definitions(rouse_test_soak PRIVATE SOAK_SANITIZED=${sanitized})
 
 # A test for each back end, so that they soak side by side; and by --case, so that the figures show.
 foreach(backend IN LISTS rouse_backends)

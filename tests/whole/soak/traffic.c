@@ -111,7 +111,7 @@ static void run_rounds(soak *self) {
         EXPECT_LE(now.handles, first.handles);
         EXPECT_LE(now.blocks, first.blocks + SPARE_BLOCKS);
         /* A shorter run is still touching pages for the first time after its first round. */
-        if (self->duration >= ROUSE_SEC(LONG_SECONDS) && !SOAK_SANITIZED)
+        if (self->duration >= ROUSE_SEC(LONG_SECONDS) && !TEST_SANITIZED)
             EXPECT_LE(now.resident_kib, first.resident_kib + SPARE_KIB);
     }
 }
