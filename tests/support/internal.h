@@ -41,10 +41,10 @@ struct test_process {
     void (*on_next_case)(test_process *process); /* may be NULL */
     void (*on_end)(test_process *process);       /* may be NULL */
     test_child result;                           /* with the output of the present case */
-    bool summary_seen;  /* Check's line for a run with no failure */
-    char line[160];     /* the start of the line that is being read */
-    char progress[160]; /* the latest line from test_progress */
-    size_t line_start;  /* in the output */
+    bool summary_seen;                           /* Check's line for a run with no failure */
+    char line[160];                              /* the start of the line that is being read */
+    char progress[160];                          /* the latest line from test_progress */
+    size_t line_start;                           /* in the output */
     size_t output_size;
     char chunk[1024];
     int handles_open;

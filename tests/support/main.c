@@ -88,7 +88,8 @@ int main(int argc, char **argv) {
     }
     if (argc >= 3 && (strcmp(argv[1], "--case") == 0 || strcmp(argv[1], "--child") == 0)) {
         test_system_prepare_child();
-        return strcmp(argv[1], "--case") == 0 ? run_named_cases(argv + 2) : test_child_main(argv[2]);
+        return strcmp(argv[1], "--case") == 0 ? run_named_cases(argv + 2)
+                                              : test_child_main(argv[2]);
     }
 
     bool list = false, with_virtual = true;
@@ -106,7 +107,8 @@ int main(int argc, char **argv) {
         else
             return usage("unknown option");
     }
-    if (schedule.jobs == 0 || schedule.jobs > JOBS_MAX) return usage("--jobs takes a number from 1 to 256");
+    if (schedule.jobs == 0 || schedule.jobs > JOBS_MAX)
+        return usage("--jobs takes a number from 1 to 256");
     select_cases(argv + next, argc - next, with_virtual);
     if (case_count == 0) return usage("no case is selected");
     return list ? list_cases() : test_supervise(cases, case_count, schedule);

@@ -99,8 +99,8 @@ static size_t add_launcher(char **arguments, char *words, size_t capacity) {
 
 char **test_child_arguments;
 
-static void command_with(test_command *command, const char *option,
-                         const char *const *names, size_t name_count) {
+static void command_with(test_command *command, const char *option, const char *const *names,
+                         size_t name_count) {
     *command = (test_command){0};
     size_t program_size = sizeof command->program;
     REQUIRE(uv_exepath(command->program, &program_size) == 0);
