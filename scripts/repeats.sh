@@ -15,7 +15,7 @@ repeats_of() {
             model exhaustion faults.libuv matrix sweep.saving
             repro.{CommandLine,Connections,Http,Processes,Reports,Serve,Servers,Verdicts})
         ;;
-    # The simulator is the same code on every system, and Wine takes long to start each case.
+    # The simulator is the same code on every system, and "sim" and "explore" run it under Wine.
     windows) tests=(conformance.sim) ;;
     *) return ;;
     esac
@@ -30,6 +30,7 @@ run_suite() {
         run_tests "$1" -E "$(repeats_of "$1")"
         echo "Left to ./dev soak in this build: $(repeats_of "$1")"
     fi
+    [[ $1 != tsan ]] || echo "TSan leaves to ./dev soak the cases of conformance and patterns on the virtual clock"
 }
 
 # run_repeats PRESET

@@ -11,7 +11,7 @@ macro(claim variable)
   list(REMOVE_ITEM unclaimed ${${variable}})
 endmacro()
 
-# A case on the virtual clock has one thread, so under TSan it is left to ./dev soak.
+# A case on the virtual clock has one thread, so TSan has little to find in it.
 set(selection "")
 if(ROUSE_SANITIZE STREQUAL "thread")
   set(selection --no-virtual)

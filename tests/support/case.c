@@ -193,6 +193,7 @@ static void plan_runs(void) {
 int test_run_case(const test_case *selected) {
     if (!current_case) warm_up();
     current_case = selected;
+    test_pair_lacks_half_close = false;
     plan_runs();
     /* Each run sets this variable, and the next case must plan from what it was before. */
     char chosen_backend[32] = "";
@@ -206,7 +207,8 @@ int test_run_case(const test_case *selected) {
     SRunner *runner = srunner_create(suite);
     srunner_set_fork_status(runner, CK_NOFORK);
     srunner_run(runner, selected->name, selected->name, CK_MINIMAL);
+    bool passed = !test_failures() && srunner_ntests_failed(runner) == 0;
     srunner_free(runner);
     test_set_environment("ROUSE_BACKEND", *chosen_backend ? chosen_backend : NULL);
-    return test_failures() ? EXIT_FAILURE : EXIT_SUCCESS;
+    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

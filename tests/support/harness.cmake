@@ -18,9 +18,10 @@ endif()
 string(COMPARE NOTEQUAL "${ROUSE_SANITIZE}" "" sanitized)
 target_compile_definitions(rouse_test_support PUBLIC TEST_SANITIZED=${sanitized})
 
-# Under a sanitizer or an emulator, starting a process takes longer than most cases do.
+# Under a sanitizer or an emulator, starting a process takes longer than most cases do. A build for
+# gcov does not share, since a skip would lose the counts of the cases before it.
 set(sharing "")
-if(ROUSE_SANITIZE OR CMAKE_CROSSCOMPILING_EMULATOR)
+if((ROUSE_SANITIZE OR CMAKE_CROSSCOMPILING_EMULATOR) AND NOT ROUSE_COVERAGE)
   set(sharing --share)
 endif()
 set(rouse_test_sharing "${sharing}" CACHE INTERNAL "")

@@ -40,12 +40,16 @@ static bool is_selected(const char *name, char **words, int word_count) {
 }
 
 static void select_cases(char **words, int word_count, bool with_virtual) {
-    size_t kept = 0;
+    size_t kept = 0, left_out = 0;
     for (size_t i = 0; i < case_count; i++) {
-        if (cases[i].entry->type == TEST_VIRTUAL && !with_virtual) continue;
-        if (is_selected(cases[i].name, words, word_count)) cases[kept++] = cases[i];
+        if (!is_selected(cases[i].name, words, word_count)) continue;
+        if (cases[i].entry->type == TEST_VIRTUAL && !with_virtual)
+            left_out++;
+        else
+            cases[kept++] = cases[i];
     }
     case_count = kept;
+    if (left_out) (void)fprintf(stderr, "--no-virtual leaves out %zu cases\n", left_out);
 }
 
 static int usage(const char *problem) {

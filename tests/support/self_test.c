@@ -151,7 +151,7 @@ TASK_CASE(faulty_leak_of_a_copy) {
 PLAIN_CASE(a_skip_hides_no_earlier_leak_from_the_sanitizer) {
     test_child suite = report_on("faulty_leak_of_a_copy faulty_skip");
     EXPECT_CONTAINS(suite.output, "LeakSanitizer");
-    EXPECT_CONTAINS(suite.output, "1 failed, 1 skipped\ngave 1");
+    EXPECT_CONTAINS(suite.output, "0 passed, 1 failed, 1 skipped\ngave 1");
 }
 #endif
 

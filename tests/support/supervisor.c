@@ -34,7 +34,13 @@ static void print_cause(const test_child *result) {
         printf("ended without Check's summary\n");
 }
 
+/* A case that runs again after a skip may end otherwise than it did. */
+static void take_back_any_pass(const job *ended) {
+    if (ended->running < ended->reported) ended->owner->passed--;
+}
+
 static void report_failure(const job *ended) {
+    take_back_any_pass(ended);
     ended->owner->failed++;
     printf("FAIL  %s: ", ended->work->names[ended->running]);
     print_cause(&ended->process.result);
@@ -66,6 +72,7 @@ static void report_pass(job *ended) {
 static void skip_case(job *ended, const char *reason) {
     batch *work = ended->work;
     const char **skipped = &work->names[ended->running];
+    take_back_any_pass(ended);
     ended->owner->skipped++;
     printf("SKIP  %s: %s", *skipped, reason);
     memmove(skipped, skipped + 1, (--work->count - ended->running) * sizeof *skipped);
@@ -90,7 +97,7 @@ static void conclude_last_case(job *ended) {
 
 static void on_next_case(test_process *process) {
     job *busy = (job *)process;
-    REQUIRE(process->summary_seen && busy->running + 1 < busy->work->count);
+    REQUIRE(busy->running + 1 < busy->work->count);
     report_pass(busy);
     (void)fflush(stdout);
     busy->running++;

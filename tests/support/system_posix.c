@@ -8,6 +8,14 @@
 #include <sys/prctl.h>
 #endif
 
+#ifdef __SANITIZE_THREAD__
+/* A race must end the case that has it, and not the last one that shares its process. */
+const char *__tsan_default_options(void);
+const char *__tsan_default_options(void) {
+    return "halt_on_error=1";
+}
+#endif
+
 void test_system_prepare_child(void) {
     /* A group of its own, so that a timeout also ends the servers that a case started. */
     (void)setpgid(0, 0);

@@ -275,7 +275,8 @@ TASK_CASE(tasks_share_a_lookup_and_one_may_leave_it) {
     EXPECT_EQ(fake.lookups, 1);
 }
 
-TASK_CASE(a_cancel_may_race_with_the_answer) {
+static int race_cancels_with_answers(void *arg) {
+    (void)arg;
     fake_reset("127.0.0.1");
     for (size_t i = 0; i < test_scaled(300); i++) {
         rouse_scope *scope = test_scope_within(ROUSE_US((int64_t)(i % 30) * 5));
@@ -283,4 +284,11 @@ TASK_CASE(a_cancel_may_race_with_the_answer) {
         if (status) EXPECT_STATUS(status, ROUSE_EDEADLINE);
     }
     fake_release();
+    return 0;
+}
+
+/* In a process of its own, since a lookup that it abandons may start late and be counted by the
+   next case. */
+PLAIN_CASE(a_cancel_may_race_with_the_answer) {
+    EXPECT_OK(test_run(race_cancels_with_answers, NULL));
 }

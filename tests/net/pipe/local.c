@@ -233,6 +233,7 @@ TASK_CASE(a_thousand_idle_local_connections_add_no_thread) {
     static test_call readers[CONNECTIONS];
     struct rlimit files;
     REQUIRE(!getrlimit(RLIMIT_NOFILE, &files));
+    const struct rlimit usual = files;
     files.rlim_cur = files.rlim_max < 4096 ? files.rlim_max : 4096;
     REQUIRE(!setrlimit(RLIMIT_NOFILE, &files));
     size_t threads = test_thread_count(), count = test_scaled(CONNECTIONS);
@@ -249,5 +250,6 @@ TASK_CASE(a_thousand_idle_local_connections_add_no_thread) {
         EXPECT_BYTES(readers[i].data, readers[i].count, "x");
         test_pair_close(&pairs[i]);
     }
+    REQUIRE(!setrlimit(RLIMIT_NOFILE, &usual));
 }
 #endif

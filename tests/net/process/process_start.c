@@ -103,6 +103,7 @@ TASK_CASE(a_process_gets_the_environment_and_the_folder_of_its_options) {
     expect_output(command.arguments,
                   (rouse_process_options){.environment = environment, .folder = folder.text},
                   "there a=b -");
+    test_set_environment("ROUSE_OURS", NULL);
     REQUIRE(!remove(marker) && !rmdir(folder.text));
 }
 

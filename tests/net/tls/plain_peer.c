@@ -37,6 +37,9 @@ rouse_stream *plain_peer_connect(plain_peer *peer, size_t flags) {
 
 void plain_peer_join(plain_peer *peer) {
     test_peer_join(peer->thread);
+#ifdef SIGPIPE
+    (void)signal(SIGPIPE, SIG_DFL); /* so that one which rouse raises still ends a later case */
+#endif
     test_tls_free(&peer->tls);
 }
 

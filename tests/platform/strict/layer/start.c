@@ -91,7 +91,7 @@ static void keep_wait_thread(void) {
 int __real_main(int count, char **arguments);
 int __wrap_main(int count, char **arguments);
 
-/* The arguments name the case, so each case gets dice of its own from the one seed. */
+/* The arguments name the cases, so each process gets dice of its own from the one seed. */
 int __wrap_main(int count, char **arguments) {
     if (!choose_seed()) {
         (void)fprintf(stderr, "ROUSE_STRICT_SEED must be a number or \"random\"\n");
