@@ -62,7 +62,8 @@ ROUSE_API ROUSE_MUST_USE int rouse_select(const rouse_arm *arms, size_t count, s
  *
  * A stream arm is ready if data, an end or a reset has arrived. So on an idle connection from a
  * pool, ROUSE_EAGAIN means that it is still alive as far as this side knows. A driver's `read` is
- * called, and is cancelled at its first wait.
+ * called, and is cancelled at its first wait. So is its `write_some`, if a TLS stream above it has
+ * bytes left to send.
  *
  * It needs a task, and refuses the arms of rouse_arm_wait with ROUSE_EINVAL. */
 ROUSE_API ROUSE_MUST_USE int rouse_try_select(const rouse_arm *arms, size_t count, size_t *chosen);

@@ -166,31 +166,6 @@ TASK_CASE(tls_runs_over_a_pipe_of_one_byte_and_over_a_driver_with_only_whole_wri
     }
 }
 
-static void cancel_while_sealing(int writes, int version, int type, const void *data, size_t size,
-                                 SSL *ssl, void *scope) {
-    (void)writes, (void)version, (void)type, (void)data, (void)size, (void)ssl;
-    rouse_scope_cancel(scope);
-}
-
-/* As when a deadline passes during the encryption, and the transport then refuses the write. */
-TASK_CASE(bytes_that_a_transport_of_whole_writes_has_yet_to_take_count_as_written) {
-    static const rouse_stream_driver driver = {.read = read_transport, .write = write_transport};
-    test_tls tls = test_tls_make(TLS1_3_VERSION);
-    test_pair pair = test_tcp_pair();
-    REQUIRE_OK(rouse_stream_create(&pair.client, &driver, pair.client, pair.client));
-    pair = test_tls_over(&tls, pair);
-    rouse_scope *scope = test_scope();
-    SSL_set_msg_callback(rouse_tls_native(pair.client), cancel_while_sealing);
-    SSL_set_msg_callback_arg(rouse_tls_native(pair.client), scope);
-    size_t count;
-    EXPECT_OK(rouse_scope_close(scope, rouse_write_some(pair.client, "once", 4, &count)));
-    SSL_set_msg_callback(rouse_tls_native(pair.client), NULL);
-    EXPECT_OK(test_write_text(pair.client, &"once only"[count]));
-    EXPECT_READ(pair.server, "once only");
-    test_pair_close(&pair);
-    test_tls_free(&tls);
-}
-
 static int echo_once(void *stream) {
     EXPECT_READ(stream, "moved");
     int status = test_write_text(stream, "moved");

@@ -1,0 +1,86 @@
+/* Bytes that count as written, though an interruption has kept them from the transport. */
+#include "tls_fixtures.h"
+
+static int read_inner(void *inner, void *buffer, size_t capacity, size_t *count) {
+    return rouse_read(inner, buffer, capacity, count);
+}
+
+static int write_inner(void *inner, const void *data, size_t size) {
+    return rouse_write(inner, data, size);
+}
+
+static int write_some_inner(void *inner, const void *data, size_t size, size_t *count) {
+    return rouse_write_some(inner, data, size, count);
+}
+
+static const rouse_stream_driver whole_writes = {.read = read_inner, .write = write_inner};
+static const rouse_stream_driver partial_writes = {.read = read_inner,
+                                                   .write_some = write_some_inner};
+
+static void cancel_while_sealing(int writes, int version, int type, const void *data, size_t size,
+                                 SSL *ssl, void *scope) {
+    (void)writes, (void)version, (void)type, (void)data, (void)size, (void)ssl;
+    rouse_scope_cancel(scope);
+}
+
+/* The client has written "once", but a cancel came during the encryption, as a deadline may, and
+   the transport then refused the write. `driver` may be NULL. */
+static test_pair pair_with_a_backlog(test_pair link, const rouse_stream_driver *driver) {
+    if (driver) REQUIRE_OK(rouse_stream_create(&link.client, driver, link.client, link.client));
+    test_tls tls = test_tls_make(TLS1_3_VERSION);
+    test_pair pair = test_tls_over(&tls, link);
+    test_tls_free(&tls);
+    rouse_scope *scope = test_scope();
+    SSL_set_msg_callback(rouse_tls_native(pair.client), cancel_while_sealing);
+    SSL_set_msg_callback_arg(rouse_tls_native(pair.client), scope);
+    size_t count;
+    EXPECT_OK(rouse_scope_close(scope, rouse_write_some(pair.client, "once", 4, &count)));
+    EXPECT_EQ(count, 4);
+    SSL_set_msg_callback(rouse_tls_native(pair.client), NULL);
+    return pair;
+}
+
+static int ask_if_readable(rouse_stream *stream) {
+    const rouse_arm arm = rouse_arm_readable(stream);
+    size_t chosen;
+    return rouse_try_select(&arm, 1, &chosen);
+}
+
+TASK_CASE(bytes_that_a_transport_of_whole_writes_has_yet_to_take_count_as_written) {
+    test_pair pair = pair_with_a_backlog(test_tcp_pair(), &whole_writes);
+    EXPECT_OK(test_write_text(pair.client, " only"));
+    EXPECT_READ(pair.server, "once only");
+    test_pair_close(&pair);
+}
+
+static int answer(void *server) {
+    EXPECT_READ(server, "once");
+    return test_write_text(server, "answer");
+}
+
+TASK_CASE(a_reader_that_never_waits_still_sends_the_backlog) {
+    test_pair (*const links[])(void) = {test_tcp_pair, test_local_pair, test_pipe_pair};
+    for (size_t i = 0; i < 2 * COUNT_OF(links); i++) {
+        test_pair pair = pair_with_a_backlog(links[i / 2](), i % 2 ? &partial_writes : NULL);
+        rouse_scope *scope = test_scope();
+        REQUIRE_OK(rouse_spawn(scope, answer, pair.server));
+        while (ask_if_readable(pair.client) == ROUSE_EAGAIN)
+            REQUIRE_OK(rouse_sleep(ROUSE_MS(1)));
+        EXPECT_READ(pair.client, "answer");
+        EXPECT_OK(rouse_scope_close(scope, 0));
+        test_pair_close(&pair);
+    }
+}
+
+/* The link holds one byte, so a whole write would have to wait, and its cancel would break it. */
+TASK_CASE(a_reader_that_never_waits_breaks_no_transport_of_whole_writes) {
+    test_pair link;
+    REQUIRE_OK(rouse_stream_pair(&link.client, &link.server, 1));
+    test_pair pair = pair_with_a_backlog(link, &whole_writes);
+    EXPECT_STATUS(ask_if_readable(pair.client), ROUSE_EAGAIN);
+    rouse_scope *scope = test_scope();
+    REQUIRE_OK(rouse_spawn(scope, answer, pair.server));
+    EXPECT_READ(pair.client, "answer");
+    EXPECT_OK(rouse_scope_close(scope, 0));
+    test_pair_close(&pair);
+}
