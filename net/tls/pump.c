@@ -85,41 +85,43 @@ typedef struct {
 
 /* Where writing has ended for good, reading goes on. Any other failure, such as a lack of buffers,
    has to end the read, which might otherwise wait for the answer to what was never sent. */
-static int send_for_a_read(void *session) {
-    int status = send_in_turn(session, SEND_RESUMABLY);
-    bool read_goes_on = status == ROUSE_ECANCELED || status == ROUSE_ECONNRESET ||
-                        status == ROUSE_ECLOSED || status == ROUSE_EBROKEN;
-    return read_goes_on ? 0 : status;
-}
-
 static int send_beside_the_read(void *arg) {
     side_send *self = arg;
     if (!has_unattended_output(self->session)) return 0;
-    self->failure = send_for_a_read(self->session);
-    if (!self->failure) return 0;
+    int status = send_in_turn(self->session, SEND_RESUMABLY);
+    if (!status || status == ROUSE_ECANCELED || status == ROUSE_ECONNRESET ||
+        status == ROUSE_ECLOSED || status == ROUSE_EBROKEN)
+        return 0;
+    self->failure = status;
     rouse_copy_text(self->detail, sizeof self->detail, rouse_error_detail());
     rouse_scope_cancel(self->session->receive_scope);
     return 0;
 }
 
-/* A read that gives up at its first wait, as in rouse_try_select, ends before a child could send.
-   So it sends by itself what the transport takes at once. It leaves alone a transport that has only
-   whole writes, which an interruption would break. */
-static int send_before_giving_up(tls_session *session, const char *call) {
-    if (!has_unattended_output(session) || !rouse_current_task()->gives_up_at_a_wait) return 0;
-    const rouse_stream *transport = rouse_stream_transport(&session->stream);
-    if (session->cannot_resume || !transport->kind->write_some) return 0;
-    return rouse_call_without_waiting(call, send_for_a_read, session);
+/* An interruption breaks a layer that has only whole writes, however deep it lies. */
+static bool may_interrupt_a_send(const tls_session *session) {
+    for (const rouse_stream *layer = &session->stream; layer;
+         layer = rouse_stream_transport(layer)) {
+        if (!layer->kind->write_some) return false;
+        if (layer->kind == &rouse_tls_kind && ((const tls_session *)layer)->cannot_resume)
+            return false;
+    }
+    return true;
 }
 
 /* The peer may be waiting for our output, or be unable to take it until we read. So a child waits
-   to send while this task waits to receive. */
-static int receive_in_turn(tls_session *session) {
-    rouse_scope *scope;
-    int status = rouse_race_open(&scope, rouse_never());
-    if (status) return status;
-    bool sends_too = has_unattended_output(session);
+   to send while this task waits to receive. A read that gives up at its first wait, as in
+   rouse_try_select, ends before that child could run. It first sends what it can by itself. */
+static int receive_in_turn(tls_session *session, const char *call) {
     side_send send = {.session = session};
+    bool has_output = has_unattended_output(session);
+    bool sends_first =
+        has_output && rouse_current_task()->gives_up_at_a_wait && may_interrupt_a_send(session);
+    int status = sends_first ? rouse_call_without_waiting(call, send_beside_the_read, &send) : 0;
+    rouse_scope *scope;
+    if (!status) status = rouse_race_open(&scope, rouse_never());
+    if (status) return status;
+    bool sends_too = has_output && !sends_first;
     if (sends_too) status = rouse_spawn(scope, send_beside_the_read, &send);
 
     tls_queue *input = &session->buffers.input;
@@ -133,6 +135,7 @@ static int receive_in_turn(tls_session *session) {
 
     if (sends_too && (status || !session->cannot_resume)) rouse_scope_cancel(scope);
     status = rouse_race_close(scope, status);
+    if (sends_first && send.failure && status == ROUSE_ECANCELED) status = 0;
     return status || count || !send.failure ? status : rouse_fail(send.failure, "%s", send.detail);
 }
 
@@ -153,14 +156,12 @@ void rouse_tls_release_memory(tls_session *session) {
 
 int rouse_tls_receive(tls_session *session, const char *call) {
     rouse_tls_send_now(session);
-    int status = send_before_giving_up(session, call);
-    if (status) return status;
     /* A user's context may lack SSL_MODE_AUTO_RETRY, and then OpenSSL asks before it has to. */
     if (session->buffers.input.start < session->buffers.input.end) return 0;
     if (session->receiving.taken) return await_turn(&session->receiving);
     rouse_tls_buffers_renew_input(&session->buffers, rouse_tls_is_inside_record(session));
     session->receiving.taken = true;
-    status = receive_in_turn(session);
+    int status = receive_in_turn(session, call);
     rouse_tls_buffers_release_input(&session->buffers);
     end_turn(&session->receiving);
     if (status != ROUSE_EOF) return status;

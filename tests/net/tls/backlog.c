@@ -58,29 +58,71 @@ static int answer(void *server) {
     return test_write_text(server, "answer");
 }
 
+static test_pair link_of_one_byte(void) {
+    test_pair link = {0};
+    REQUIRE_OK(rouse_stream_pair(&link.client, &link.server, 1));
+    return link;
+}
+
 TASK_CASE(a_reader_that_never_waits_still_sends_the_backlog) {
-    test_pair (*const links[])(void) = {test_tcp_pair, test_local_pair, test_pipe_pair};
+    test_pair (*const links[])(void) = {test_tcp_pair, test_local_pair, test_pipe_pair,
+                                        link_of_one_byte};
     for (size_t i = 0; i < 2 * COUNT_OF(links); i++) {
         test_pair pair = pair_with_a_backlog(links[i / 2](), i % 2 ? &partial_writes : NULL);
         rouse_scope *scope = test_scope();
         REQUIRE_OK(rouse_spawn(scope, answer, pair.server));
-        while (ask_if_readable(pair.client) == ROUSE_EAGAIN)
-            REQUIRE_OK(rouse_sleep(ROUSE_MS(1)));
+        int status;
+        while ((status = ask_if_readable(pair.client)) == ROUSE_EAGAIN)
+            REQUIRE_OK(rouse_yield());
+        EXPECT_OK(status);
         EXPECT_READ(pair.client, "answer");
         EXPECT_OK(rouse_scope_close(scope, 0));
         test_pair_close(&pair);
     }
 }
 
-/* The link holds one byte, so a whole write would have to wait, and its cancel would break it. */
-TASK_CASE(a_reader_that_never_waits_breaks_no_transport_of_whole_writes) {
-    test_pair link;
-    REQUIRE_OK(rouse_stream_pair(&link.client, &link.server, 1));
-    test_pair pair = pair_with_a_backlog(link, &whole_writes);
+static void poll_and_then_read(test_pair pair) {
     EXPECT_STATUS(ask_if_readable(pair.client), ROUSE_EAGAIN);
     rouse_scope *scope = test_scope();
     REQUIRE_OK(rouse_spawn(scope, answer, pair.server));
     EXPECT_READ(pair.client, "answer");
     EXPECT_OK(rouse_scope_close(scope, 0));
+    test_pair_close(&pair);
+}
+
+/* The link holds one byte, so a whole write would have to wait, and its cancel would break it. */
+TASK_CASE(a_reader_that_never_waits_breaks_no_transport_of_whole_writes) {
+    poll_and_then_read(pair_with_a_backlog(link_of_one_byte(), &whole_writes));
+
+    test_pair link = link_of_one_byte();
+    REQUIRE_OK(rouse_stream_create(&link.client, &whole_writes, link.client, link.client));
+    test_tls tls = test_tls_make(TLS1_3_VERSION);
+    link = test_tls_over(&tls, link);
+    test_tls_free(&tls);
+    poll_and_then_read(pair_with_a_backlog(link, &partial_writes));
+}
+
+static int write_failure;
+
+static int write_or_fail(void *inner, const void *data, size_t size, size_t *count) {
+    return write_failure ? write_failure : rouse_write_some(inner, data, size, count);
+}
+
+TASK_CASE(a_reader_that_never_waits_gets_its_data_and_then_the_failure_to_send) {
+    static const rouse_stream_driver failing = {.read = read_inner, .write_some = write_or_fail};
+    test_pair link = {0};
+    REQUIRE_OK(rouse_stream_pair(&link.client, &link.server, 65536));
+    test_pair pair = pair_with_a_backlog(link, &failing);
+    EXPECT_OK(test_write_text(pair.server, "early"));
+    write_failure = TEST_FAILURE;
+    EXPECT_OK(ask_if_readable(pair.client));
+    EXPECT_READ(pair.client, "early");
+    EXPECT_STATUS(ask_if_readable(pair.client), TEST_FAILURE);
+
+    /* An end that the driver passes on from a write is no close_notify. */
+    write_failure = ROUSE_EOF;
+    EXPECT_OK(ask_if_readable(pair.client));
+    EXPECT_STATUS(test_read_status(pair.client), ROUSE_ETRUNCATED);
+    write_failure = 0;
     test_pair_close(&pair);
 }
