@@ -3,7 +3,7 @@
 
 #include <uv.h>
 
-enum { ACTORS = 10, SOAK_ROUNDS = 2000 };
+enum { ACTORS = 10 };
 
 atomic_size_t seen[SEEN_OUTCOMES];
 
