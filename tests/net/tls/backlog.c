@@ -17,10 +17,12 @@ static const rouse_stream_driver whole_writes = {.read = read_inner, .write = wr
 static const rouse_stream_driver partial_writes = {.read = read_inner,
                                                    .write_some = write_some_inner};
 
+static rouse_scope *scope_to_cancel;
+
 static void cancel_while_sealing(int writes, int version, int type, const void *data, size_t size,
-                                 SSL *ssl, void *scope) {
-    (void)writes, (void)version, (void)type, (void)data, (void)size, (void)ssl;
-    rouse_scope_cancel(scope);
+                                 SSL *ssl, void *arg) {
+    (void)version, (void)type, (void)data, (void)size, (void)ssl, (void)arg;
+    if (writes && scope_to_cancel) rouse_scope_cancel(scope_to_cancel);
 }
 
 /* The client has written "once", but a cancel came during the encryption, as a deadline may, and
@@ -28,15 +30,17 @@ static void cancel_while_sealing(int writes, int version, int type, const void *
 static test_pair pair_with_a_backlog(test_pair link, const rouse_stream_driver *driver) {
     if (driver) REQUIRE_OK(rouse_stream_create(&link.client, driver, link.client, link.client));
     test_tls tls = test_tls_make(TLS1_3_VERSION);
+    /* A newer OpenSSL reports records only to a callback that it had before the handshake. */
+    SSL_CTX_set_msg_callback(rouse_tls_context_native(tls.client), cancel_while_sealing);
     test_pair pair = test_tls_over(&tls, link);
     test_tls_free(&tls);
-    rouse_scope *scope = test_scope();
-    SSL_set_msg_callback(rouse_tls_native(pair.client), cancel_while_sealing);
-    SSL_set_msg_callback_arg(rouse_tls_native(pair.client), scope);
+    rouse_scope *scope = scope_to_cancel = test_scope();
     size_t count;
-    EXPECT_OK(rouse_scope_close(scope, rouse_write_some(pair.client, "once", 4, &count)));
+    int status = rouse_write_some(pair.client, "once", 4, &count);
+    scope_to_cancel = NULL;
+    EXPECT(rouse_is_cancelled());
+    EXPECT_OK(rouse_scope_close(scope, status));
     EXPECT_EQ(count, 4);
-    SSL_set_msg_callback(rouse_tls_native(pair.client), NULL);
     return pair;
 }
 
